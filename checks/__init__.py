@@ -1,0 +1,1 @@
+"""Claims, the evidence for each, the runner and the Hypothesis strategies."""

@@ -1,0 +1,1 @@
+"""Numbers: high precision, compiled kernels, simulation and regression."""

@@ -1,0 +1,1 @@
+"""Terminal, HTML, JSON and figures. This part draws results and decides nothing."""

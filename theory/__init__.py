@@ -1,0 +1,1 @@
+"""Exact results: activations, Hermite expansions, duals, models and bounds."""

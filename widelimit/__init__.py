@@ -1,0 +1,35 @@
+"""Check, and use, the theory of infinitely wide ResNets and Neural ODEs."""
+
+from typing import TYPE_CHECKING
+
+from widelimit.errors import ConvergenceError, InputError, LimitError, WidelimitError
+from widelimit.lazy import exports
+
+if TYPE_CHECKING:
+    from widelimit.theory.activations import Activation, activation
+    from widelimit.theory.models import NeuralODE, ResNet
+
+__version__ = "0.1.0"
+__all__ = [
+    "Activation",
+    "ConvergenceError",
+    "InputError",
+    "LimitError",
+    "NeuralODE",
+    "ResNet",
+    "WidelimitError",
+    "activation",
+]
+__getattr__, __dir__ = exports(
+    __name__,
+    {
+        "Activation": "widelimit.theory.activations",
+        "activation": "widelimit.theory.activations",
+        "NeuralODE": "widelimit.theory.models",
+        "ResNet": "widelimit.theory.models",
+        "theory": "widelimit.theory",
+        "numerics": "widelimit.numerics",
+        "checks": "widelimit.checks",
+        "reports": "widelimit.reports",
+    },
+)

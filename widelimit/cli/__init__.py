@@ -1,0 +1,23 @@
+"""The command line. Commands import their work when they run, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from widelimit.errors import WidelimitError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _root() -> None:
+    """Check, and use, the theory of infinitely wide ResNets and Neural ODEs."""
+
+
+def main() -> None:
+    """Run the command. A refusal is one line on standard error, and exit status 2."""
+    try:
+        app(prog_name="widelimit")
+    except WidelimitError as error:
+        print(f"widelimit: {error}", file=sys.stderr)
+        sys.exit(2)
