@@ -1,0 +1,88 @@
+"""Compiled loops generated from SymPy expressions. Each source file is named by its hash, so none can be stale."""
+
+import importlib.util
+import sys
+import threading
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike
+
+from widelimit.numerics.compiler import apply, cache_folder, fingerprint, jit
+from widelimit.numerics.inputs import Array
+from widelimit.numerics.translate import IMPORTS, translate
+from widelimit.output import whole_file
+from widelimit.theory.activations import Activation, x
+
+_TEMPLATE = """{imports}
+from widelimit.numerics.compiler import array_loop
+
+
+@array_loop({count})
+def loop({arrays}, out, n):
+    for i in range(n):
+        {scalars} = {elements}
+        out[i] = {value}
+"""
+_lock = threading.Lock()
+
+
+@jit
+def _run(address: int, arrays: Array) -> None:
+    if len(arrays) == 2:
+        apply(address, arrays[0], arrays[1])
+    else:
+        apply(address, arrays[0], arrays[1], arrays[2], arrays[3])
+
+
+@dataclass(frozen=True)
+class Elementwise:
+    """A compiled function of one array or of three. Compiled code calls it as `apply(address, ...)`."""
+
+    address: int
+
+    def __call__(self, *inputs: ArrayLike) -> Array:
+        arrays = np.array(np.broadcast_arrays(*inputs, 0.0), dtype=np.float64, order="C")
+        _run(self.address, arrays.reshape(len(arrays), -1))
+        return np.array(arrays[-1])
+
+
+@cache
+def compile_expression(expr: sp.Expr, *symbols: sp.Symbol) -> Elementwise:
+    """`expr` as a vectorised loop over arrays of `symbols`."""
+    names = {symbol: f"v{k}" for k, symbol in enumerate(symbols)}
+    source = _TEMPLATE.format(
+        imports=IMPORTS,
+        count=len(names) + 1,
+        arrays=", ".join(f"{name}s" for name in names.values()),
+        scalars=", ".join(names.values()),
+        elements=", ".join(f"{name}s[i]" for name in names.values()),
+        value=translate(expr, names),
+    )
+    name = f"widelimit_generated_{fingerprint(source)}"
+    with _lock:
+        if name not in sys.modules:
+            _load(name, source)
+        return Elementwise(sys.modules[name].loop.address)
+
+
+def _load(name: str, source: str) -> None:
+    path = cache_folder() / "generated" / f"{name}.py"
+    if not path.exists() or path.read_bytes() != source.encode():
+        with whole_file(path) as scratch:
+            scratch.write_bytes(source.encode())
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)  # Numba's cache finds it by name
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+
+
+def compile_activation(phi: Activation) -> Elementwise:
+    """φ, compiled from its one definition."""
+    return compile_expression(phi.expr, x)
