@@ -6,6 +6,7 @@ from widelimit.errors import ConvergenceError, InputError, LimitError, Widelimit
 from widelimit.lazy import exports
 
 if TYPE_CHECKING:
+    from widelimit.numerics.simulation.ensemble import simulate
     from widelimit.theory.activations import Activation, activation
     from widelimit.theory.models import NeuralODE, ResNet
 
@@ -19,10 +20,12 @@ __all__ = [
     "ResNet",
     "WidelimitError",
     "activation",
+    "simulate",
 ]
 __getattr__, __dir__ = exports(
     __name__,
     {
+        "simulate": "widelimit.numerics.simulation.ensemble",
         "Activation": "widelimit.theory.activations",
         "activation": "widelimit.theory.activations",
         "NeuralODE": "widelimit.theory.models",

@@ -1,0 +1,1 @@
+"""Finite networks: one drawn network with its gradients, and ensembles of them."""

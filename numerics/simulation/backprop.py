@@ -1,0 +1,114 @@
+"""The forward and backward passes of a dense ResNet, on a batch of inputs.
+
+Parameters are standard normal, with the σ's as multipliers. Training is a loop of `forward`, `backward`, and an
+update of the parameters' arrays in place.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from widelimit.errors import InputError
+from widelimit.numerics.codegen import compile_activation
+from widelimit.numerics.inputs import Array
+from widelimit.numerics.simulation.layout import Multipliers, gram, multipliers
+from widelimit.theory.models import Model, ResNet
+
+
+class Parameters(NamedTuple):
+    """One array for each part of a network. W and b have one entry for each block, or a single one if shared."""
+
+    U: Array  # (n, d)
+    b0: Array  # (n,)
+    W: Array  # (blocks, n, n)
+    b: Array  # (blocks, n)
+    V: Array  # (outputs, n)
+
+    def scales(self, model: Model) -> Multipliers:
+        """The multipliers that `model` puts on parameters of these sizes."""
+        return multipliers(model, *self.U.shape)
+
+
+class Tape(NamedTuple):
+    """A forward pass."""
+
+    inputs: Array  # (N, d)
+    states: Array  # hˡ, in shape (depth + 1, N, n)
+    features: Array  # φ(hˡ), likewise
+    outputs: Array  # (N, outputs)
+
+
+def lift(model: Model, parameters: Parameters, X: Array) -> Array:
+    """h⁰ = Ux + b⁰."""
+    scales = parameters.scales(model)
+    return scales.u * (X @ parameters.U.T) + scales.b * parameters.b0
+
+
+def slope(model: Model, parameters: Parameters, features: Array, block: int = 0) -> Array:
+    """Wφ + b in one block, counted from 0."""
+    scales, own = parameters.scales(model), 0 if model.shared else block
+    value: Array = scales.w * (features @ parameters.W[own].T) + scales.b * parameters.b[own]
+    return value
+
+
+def read_out(model: Model, parameters: Parameters, features: Array) -> Array:
+    """f = Vφ."""
+    return parameters.scales(model).v * (features @ parameters.V.T)
+
+
+def forward(model: ResNet, parameters: Parameters, X: Array) -> Tape:
+    """hˡ = hˡ⁻¹ + β (Wˡφ(hˡ⁻¹) + bˡ), keeping every layer."""
+    phi = compile_activation(model.activation)
+    states, features = np.empty((2, model.depth + 1, len(X), len(parameters.U)), dtype=parameters.U.dtype)
+    states[0] = lift(model, parameters, X)
+    for l in range(model.depth):
+        features[l] = phi(states[l])
+        states[l + 1] = states[l] + model.beta * slope(model, parameters, features[l], l)
+    features[-1] = phi(states[-1])
+    return Tape(X, states, features, read_out(model, parameters, features[-1]))
+
+
+def derivative(model: Model, states: Array) -> Array:
+    """φ'(h)."""
+    if not model.activation.is_continuous:
+        raise InputError(f"{model.activation.name} jumps, so it has no gradient; use a continuous activation.")
+    return compile_activation(model.activation.derivative)(states)
+
+
+def adjoints(model: ResNet, parameters: Parameters, tape: Tape, cotangent: Array) -> Array:
+    """aˡ = ∂⟨cotangent, f⟩/∂hˡ, by aˡ⁻¹ = aˡ + β φ'(hˡ⁻¹) ⊙ Wˡᵀaˡ, in the shape of the states."""
+    scales = parameters.scales(model)
+    a = derivative(model, tape.states).astype(tape.states.dtype, copy=False)
+    a[-1] *= scales.v * (cotangent @ parameters.V)
+    for l in range(model.depth, 0, -1):
+        a[l - 1] *= model.beta * scales.w * (a[l] @ parameters.W[0 if model.shared else l - 1])
+        a[l - 1] += a[l]
+    return a
+
+
+def gather(model: Model, parameters: Parameters, X: Array, first: Array, dW: Array, db: Array, dV: Array) -> Parameters:
+    """The gradient in the standard normal parameters, from the adjoint at h⁰ and the gradients in the weights."""
+    u, w, v, b = parameters.scales(model)
+    return Parameters(u * (first.T @ X), b * first.sum(axis=0), w * dW, b * db, v * dV)
+
+
+def backward(model: ResNet, parameters: Parameters, tape: Tape, cotangent: Array) -> Parameters:
+    """∂⟨cotangent, f⟩/∂θ, summed over the batch. For a loss, `cotangent` is its derivative in `tape.outputs`."""
+    a = adjoints(model, parameters, tape, cotangent)
+    blocks, _, width = parameters.W.shape
+    shape = (blocks, len(tape.inputs) * (model.depth if model.shared else 1), width)  # a shared W sums over layers too
+    pulled, features = model.beta * a[1:].reshape(shape), tape.features[:-1].reshape(shape)
+    dW, dV = pulled.swapaxes(1, 2) @ features, cotangent.T @ tape.features[-1]
+    return gather(model, parameters, tape.inputs, a[0], dW, pulled.sum(axis=1), dV)
+
+
+def gradient_gram(model: ResNet, parameters: Parameters, tape: Tape, cotangent: Array) -> Array:
+    """⟨gᵢ, gⱼ⟩, where gᵢ is `backward` of input i alone. Each gᵢ is a sum of outer products, and is never formed."""
+    u, w, v, b = parameters.scales(model)
+    a, features = adjoints(model, parameters, tape, cotangent), tape.features
+    total = gram(cotangent, 1) * gram(features[-1], v) + gram(a[0], 1) * (gram(tape.inputs, u) + b**2)
+    for l in range(model.depth):
+        others = slice(0, model.depth) if model.shared else slice(l, l + 1)
+        pulled = a[1:][others] @ a[l + 1].T
+        total += model.beta**2 * (pulled * (w**2 * (features[others] @ features[l].T) + b**2)).sum(axis=0)
+    return (total + total.T) / 2

@@ -1,0 +1,71 @@
+"""The compiled loop over layers, or over Runge-Kutta steps, for a batch of networks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from widelimit.numerics.compiler import apply, jit
+from widelimit.numerics.inputs import Array, Indices
+from widelimit.numerics.simulation.gaussians import BIASES, BLOCKS, Words, fill
+from widelimit.numerics.simulation.matrix_free import multiply
+from widelimit.numerics.simulation.products import add_multiple, coordinates
+
+
+class Fields(NamedTuple):
+    """h ↦ W φ(h) + b for a batch of networks. Arrays have one entry for each network, and hold standard normals."""
+
+    activation: int  # the address of the compiled φ
+    dense: bool
+    shared: bool
+    weight_scale: float
+    bias_scale: float
+    streams: Words
+    biases: Array
+    weights: Array  # dense: the matrix. Matrix-free: the images of `basis`
+    basis: Array
+    ranks: Indices
+
+
+@jit
+def _slope(fields: Fields, i: int, h: Array, features: Array) -> Array:
+    """W φ(h) + b for network i, at each row of h. Unshared blocks draw their W and b first."""
+    apply(fields.activation, h.ravel(), features.ravel())
+    stream, bias = fields.streams[i, BLOCKS], fields.biases[i]
+    if not fields.shared:
+        fields.ranks[i] = 0
+        if fields.dense:
+            fill(stream, fields.weights[i].ravel())
+        if fields.bias_scale:
+            fill(fields.streams[i, BIASES], bias)
+    if fields.dense:
+        slope = coordinates(features, fields.weights[i])
+    else:
+        slope, fields.ranks[i] = multiply(features, fields.basis[i], fields.weights[i], fields.ranks[i], stream)
+    weight_scale, bias_scale = fields.weight_scale, fields.bias_scale
+    for row in slope:
+        for j in range(row.size):
+            row[j] = weight_scale * row[j] + bias_scale * bias[j]
+    return slope
+
+
+@jit
+def euler(fields: Fields, networks: Indices, states: Array, step: float, count: int) -> None:
+    """Take `count` residual blocks in place, in each of `networks`."""
+    features = np.empty(states.shape[1:])
+    for i in networks:
+        for _ in range(count):
+            add_multiple(step, _slope(fields, i, states[i], features).ravel(), states[i].ravel())
+
+
+@jit
+def runge_kutta(fields: Fields, networks: Indices, states: Array, step: float, count: int) -> None:
+    """Take `count` steps of the classical fourth-order method in place, in each of `networks`."""
+    features = np.empty(states.shape[1:])
+    for i in networks:
+        for _ in range(count):
+            start = stage = states[i].copy()
+            for weight, reach in ((1 / 6, 0.5), (1 / 3, 0.5), (1 / 3, 1.0), (1 / 6, 0.0)):
+                slope = _slope(fields, i, stage, features).ravel()
+                add_multiple(weight * step, slope, states[i].ravel())
+                stage = start.copy()
+                add_multiple(reach * step, slope, stage.ravel())
