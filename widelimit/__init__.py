@@ -7,8 +7,10 @@ from widelimit.lazy import exports
 
 if TYPE_CHECKING:
     from widelimit.numerics.simulation.ensemble import simulate
+    from widelimit.reports.report import Report
     from widelimit.theory.activations import Activation, activation
     from widelimit.theory.models import NeuralODE, ResNet
+    from widelimit.verification import verify
 
 __version__ = "0.1.0"
 __all__ = [
@@ -17,10 +19,12 @@ __all__ = [
     "InputError",
     "LimitError",
     "NeuralODE",
+    "Report",
     "ResNet",
     "WidelimitError",
     "activation",
     "simulate",
+    "verify",
 ]
 __getattr__, __dir__ = exports(
     __name__,
@@ -30,6 +34,8 @@ __getattr__, __dir__ = exports(
         "activation": "widelimit.theory.activations",
         "NeuralODE": "widelimit.theory.models",
         "ResNet": "widelimit.theory.models",
+        "Report": "widelimit.reports.report",
+        "verify": "widelimit.verification",
         "theory": "widelimit.theory",
         "numerics": "widelimit.numerics",
         "checks": "widelimit.checks",

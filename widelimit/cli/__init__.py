@@ -4,9 +4,14 @@ import sys
 
 import typer
 
+from widelimit.cli import claims
 from widelimit.errors import WidelimitError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+app.command()(claims.verify)
+app.command()(claims.claims)
+app.command()(claims.explain)
 
 
 @app.callback()

@@ -1,0 +1,57 @@
+"""Judge many claims, in worker processes: SymPy and Hypothesis hold the interpreter's lock."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from loky import BrokenProcessPool, ProcessPoolExecutor, as_completed
+
+from widelimit.checks.claims import Claim
+from widelimit.checks.ledger import select
+from widelimit.checks.results import Result, with_standing
+from widelimit.checks.runs import Run
+from widelimit.errors import require_integer
+from widelimit.numerics.pool import thread_count
+from widelimit.progress import progress_bar
+from widelimit.theory.activations import ActivationLike
+
+
+def run_claims(
+    ids: str | Iterable[str] | None, activation: ActivationLike | None, profile: str, seed: int, jobs: int | None
+) -> list[Result]:
+    """The results of the selected claims, in the ledger's order. They do not depend on `jobs`."""
+    checked = Run("", (), activation, profile, seed)  # refuse bad arguments once, before any work starts
+    options = {"activation": checked.activation, "profile": profile, "seed": seed}
+    claims = select(ids)
+    workers = min(len(claims), thread_count(None) if jobs is None else require_integer("jobs", jobs, 1))
+    results = (claim.judge(**options) for claim in claims) if workers <= 1 else _in_processes(claims, options, workers)
+    done = {}
+    with progress_bar("Checking claims", len(claims)) as advance:
+        for result in results:
+            done[result.id] = result
+            advance()
+    return with_standing([done[claim.id] for claim in claims])
+
+
+def _judge(id: str, options: dict[str, Any]) -> Result:
+    with progress_bar("", 0):  # takes the one bar without showing it, so that a worker draws none
+        return select(id)[0].judge(**options)
+
+
+def _in_processes(claims: list[Claim], options: dict[str, Any], workers: int) -> Iterator[Result]:
+    """Yield results as they finish. If a worker dies, each unfinished claim runs alone, to find which one killed it."""
+    lost = []
+    pool = ProcessPoolExecutor(workers)
+    try:
+        futures = {pool.submit(_judge, claim.id, options): claim for claim in claims}
+        for future in as_completed(futures):
+            try:
+                yield future.result()
+            except BrokenProcessPool:
+                lost.append(futures[future])
+    finally:
+        pool.shutdown(kill_workers=True)
+    for claim in lost:
+        if len(claims) > 1:
+            yield from _in_processes([claim], options, 1)
+        else:
+            yield Result(**claim.describe(), verdict="error", summary="the process that ran this check died")

@@ -1,0 +1,43 @@
+"""JUnit XML. A case fails when its verdict is not the expected one, so a reproduced refutation passes."""
+
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+from widelimit.checks.results import Result
+
+if TYPE_CHECKING:
+    from widelimit.reports.report import Report
+
+_CONTROL_CHARACTERS = dict.fromkeys(set(range(32)) - set(b"\t\n\r"), " ")  # XML cannot hold them, even escaped
+
+
+def _status(result: Result) -> str | None:
+    if not result.ok:
+        return "error" if result.verdict == "error" else "failure"
+    return "skipped" if result.verdict in ("inapplicable", "undecided") else None
+
+
+def junit_xml(report: "Report") -> str:
+    """The document, with one test case for each claim."""
+    statuses = [_status(result) for result in report.claims]
+    totals = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", {name: str(statuses.count(tag)) for name, tag in totals.items()})
+    seconds = sum(result.seconds for result in report.claims)
+    suite.attrib |= {"name": "widelimit", "tests": str(len(statuses)), "time": f"{seconds:.3f}"}
+    properties = ElementTree.SubElement(suite, "properties")
+    for name, value in {"activation": report.activation, "profile": report.profile, "seed": report.seed}.items():
+        if value is not None:
+            ElementTree.SubElement(properties, "property", name=name, value=str(value))
+    for result, status in zip(report.claims, statuses, strict=True):
+        names = {"classname": f"widelimit.{result.id[0]}", "name": result.id, "time": f"{result.seconds:.3f}"}
+        case = ElementTree.SubElement(suite, "testcase", names)
+        line = f"{result.verdict}: {result.summary}"
+        details = result.witness["snippet"] if result.witness else result.traceback or ""
+        if status:
+            message = f"expected {result.expected}, but {line}" if status == "failure" else line
+            ElementTree.SubElement(case, status, message=message).text = details
+        ElementTree.SubElement(case, "system-out").text = f"{line}\n{details}".strip()
+    ElementTree.indent(root)
+    body = ElementTree.tostring(root, encoding="unicode").translate(_CONTROL_CHARACTERS)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{body}\n'

@@ -1,0 +1,102 @@
+"""A run's results, and their stored form."""
+
+import json
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from widelimit.checks.results import FALSE_ALARM_BUDGET, VERDICTS, Result
+from widelimit.errors import InputError
+from widelimit.output import whole_file
+from widelimit.reports.junit import junit_xml
+from widelimit.reports.terminal import as_text, verdict_table
+
+SCHEMA = 1
+_FILE = "report.json"
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The verdicts of one run. `report["B.euler-bound"]` is one of its `claims`."""
+
+    claims: tuple[Result, ...]
+    activation: str | None
+    profile: str
+    seed: int
+    versions: dict[str, str]
+
+    def __getitem__(self, id: str) -> Result:
+        return {result.id: result for result in self.claims}[id]
+
+    def __contains__(self, id: str) -> bool:
+        return any(result.id == id for result in self.claims)
+
+    def __iter__(self) -> Any:
+        return iter(self.claims)
+
+    def __len__(self) -> int:
+        return len(self.claims)
+
+    def __repr__(self) -> str:
+        return as_text(verdict_table(self))
+
+    @property
+    def ok(self) -> bool:
+        """Whether every verdict is as the ledger expects."""
+        return all(result.ok for result in self.claims)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many claims got each verdict that occurs."""
+        counted = Counter(result.verdict for result in self.claims)
+        return {verdict: counted[verdict] for verdict in VERDICTS if counted[verdict]}
+
+    @property
+    def false_alarm(self) -> float:
+        """The sum of the levels of this run's statistical tests: the chance that one refutes a true claim."""
+        return sum((result.false_alarm for result in self.claims), 0.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What report.json holds. Apart from `seconds`, it is the same in every run with these options."""
+        return {
+            "schema": SCHEMA,
+            "activation": self.activation,
+            "profile": self.profile,
+            "seed": self.seed,
+            "versions": self.versions,
+            "ok": self.ok,
+            "false_alarm": {"budget": FALSE_ALARM_BUDGET, "spent": self.false_alarm},
+            "claims": [{name: v for name, v in vars(result).items() if name != "seconds"} for result in self.claims],
+            "seconds": {result.id: round(result.seconds, 3) for result in self.claims},
+        }
+
+    def save(self, directory: str | os.PathLike[str]) -> list[Path]:
+        """Write the report's files into `directory`, and return their paths."""
+        files = {_FILE: json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False, indent=1) + "\n"}
+        return [_write(Path(directory) / name, text) for name, text in files.items()]
+
+    def save_junit(self, path: str | os.PathLike[str]) -> Path:
+        """Write JUnit XML, with one test case for each claim."""
+        return _write(Path(path), junit_xml(self))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Report":
+        """Read a report.json, or the folder that holds one. Nothing is computed."""
+        file = Path(path) / _FILE if Path(path).is_dir() else Path(path)
+        try:
+            stored = json.loads(file.read_bytes())
+            if stored["schema"] != SCHEMA:
+                raise ValueError(f"its schema is {stored['schema']!r}, and this version reads {SCHEMA}")
+            claims = tuple(Result(**row, seconds=stored["seconds"][row["id"]]) for row in stored["claims"])
+            return cls(claims, stored["activation"], stored["profile"], stored["seed"], stored["versions"])
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else getattr(error, "strerror", None) or error
+            raise InputError(f"Cannot read {file} as a report: {cause}; `widelimit verify` writes one.") from error
+
+
+def _write(path: Path, text: str) -> Path:
+    with whole_file(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+    return path

@@ -1,0 +1,111 @@
+"""Tables and pages for a terminal. Every string goes in as `Text`, so that none is read as markup."""
+
+import io
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from widelimit.checks.results import FALSE_ALARM_BUDGET, Result
+from widelimit.reports.plaintext import plain_text
+
+if TYPE_CHECKING:
+    from widelimit.reports.report import Report
+
+_STYLES = {"proved": "bold green", "supported": "green", "refuted": "red", "undecided": "yellow", "error": "bold red"}
+
+
+def as_text(page: RenderableType) -> str:
+    """The page without colour, 110 columns wide."""
+    stream = io.StringIO()
+    Console(file=stream, width=110, color_system=None, force_jupyter=False).print(page)
+    return "\n".join(line.rstrip() for line in stream.getvalue().splitlines())
+
+
+def _table(*headings: str, show_header: bool = True) -> Table:
+    table = Table(box=None, pad_edge=False, show_header=show_header)
+    for heading in headings[:-1]:
+        table.add_column(heading, no_wrap=True)
+    table.add_column(headings[-1], overflow="fold")
+    return table
+
+
+def _verdict(verdict: str) -> Text:
+    return Text(verdict, _STYLES.get(verdict, "dim"))
+
+
+def _standing(result: Result) -> str:
+    if result.standing not in ("repaired", "gap"):
+        return ""
+    mended = "; the corrected steps hold" if result.standing == "repaired" else ""
+    return f"Its printed proof rests on refuted steps ({', '.join(result.rests_on)}){mended}."
+
+
+def verdict_table(report: "Report") -> RenderableType:
+    """One row for each claim, then the totals."""
+    table = _table("Claim", "Verdict", "Finding")
+    for result in report.claims:
+        finding = Text(result.title, "bold")
+        if result.verdict == "refuted" and result.fault:
+            finding.append(f" [{result.fault}]", "not bold")
+        lines = [finding, Text(result.summary)]
+        if standing := _standing(result):
+            lines.append(Text(standing, "yellow"))
+        if not result.ok and result.expected:
+            lines.append(Text(f"UNEXPECTED: the ledger expects {result.expected}.", "bold red"))
+        verdict = Text("\n").join([_verdict(result.verdict), Text(result.evidence or "", "dim")])
+        table.add_row(Text(result.id), verdict, Group(*lines))
+    return Group(table, Text(), *_totals(report))
+
+
+def _totals(report: "Report") -> list[Text]:
+    scope = f" for φ = {report.activation}" if report.activation else ""
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in report.counts.items())
+    lines = [Text(f"{counts}{scope} (profile {report.profile}, seed {report.seed}).")]
+    if report.false_alarm:
+        budget = f"1 in {1 / FALSE_ALARM_BUDGET:,.0f}"
+        lines.append(Text(f"Chance of a false alarm: 1 in {1 / report.false_alarm:,.0f}, within a budget of {budget}."))
+    if unexpected := [result.id for result in report.claims if not result.ok]:
+        lines.append(Text(f"Not as expected: {', '.join(unexpected)}.", "bold red"))
+    elif not report.activation:
+        lines.append(Text("Every verdict is as the ledger expects.", "bold green"))
+    return lines
+
+
+def ledger_table(claims: Sequence[dict[str, Any]]) -> RenderableType:
+    """One row for each claim's data, with the verdict that the ledger expects."""
+    table = _table("Claim", "Expected", "Statement")
+    for claim in claims:
+        source = ", ".join(filter(None, [claim["place"] or "ours", claim["fault"]]))
+        table.add_row(
+            Text(claim["id"]), _verdict(claim["expected"]), Text.assemble(claim["title"], (f" ({source})", "dim"))
+        )
+    return table
+
+
+def explanation(result: Result, corrections: Sequence[dict[str, Any]]) -> RenderableType:
+    """One claim in full: setting, statement, source, then computed beside claimed."""
+    table = _table("", "", show_header=False)
+    rows: list[tuple[str, str | Text]] = [
+        ("Source", result.place or "Ours, not the paper's"),
+        ("Hypotheses", "φ is " + ", and ".join(result.hypotheses) if result.hypotheses else ""),
+        ("Statement", plain_text(result.statement)),
+        ("Reading", plain_text(result.reading)),
+        ("Uses", ", ".join(result.uses)),
+        ("Fault", result.fault or ""),
+        ("Note", plain_text(result.note)),
+        *(("Corrected", f"{plain_text(claim['statement'])} ({claim['id']})") for claim in corrections),
+        ("Verdict", _verdict(result.verdict) + Text(f" ({result.evidence})" if result.evidence else "")),
+        ("Standing", _standing(result)),
+        ("Because", "" if result.evidence else result.summary),
+    ]
+    for finding in result.findings:
+        word = {True: "holds", False: "violated", None: "undecided"}[finding["holds"]]
+        detects = f"; would detect {finding['detects']}" if finding["detects"] else ""
+        rows.append((finding["method"].capitalize(), f"{word} ({finding['evidence']}): {finding['text']}{detects}"))
+    for label, text in rows:
+        if text:
+            table.add_row(Text(label, "bold"), Text(text) if isinstance(text, str) else text)
+    return Group(Text(f"{result.id}: {result.title}", "bold"), Text(), table)
