@@ -1,30 +1,241 @@
-"""Activations."""
+"""Activations: one definition each, from which every property is derived when it is first asked for."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import sympy as sp
 
-x = sp.Symbol("x", real=True)
+from widelimit.errors import InputError, LimitError
+from widelimit.theory import properties
+from widelimit.theory.catalogue import DEFINITIONS, x
+from widelimit.theory.enclosures import Undetermined, enclose, iv
+from widelimit.theory.exact import exact
+from widelimit.theory.formulas import built_in_name, parse
+from widelimit.theory.pieces import Piece, Undefined, slope, split
+from widelimit.theory.zeros import MOST_ZEROS
+
+__all__ = ["BUILT_INS", "Activation", "ActivationLike", "activation", "x"]
+
+BUILT_INS = tuple(DEFINITIONS)
+Answer = TypeVar("Answer")
 
 
-@dataclass(frozen=True)
+def _or_unknown(question: Callable[[sp.Expr], Answer], expr: sp.Expr) -> Answer | None:
+    try:
+        return question(expr)
+    except (Undetermined, Undefined):
+        return None
+
+
+@dataclass(frozen=True, repr=False)
 class Activation:
-    name: str
+    """φ(x) = `expr`. Make one with `activation`.
+
+    A property is proved, or it is None. Values at isolated points are disregarded.
+
+    >>> phi = activation("x/(1 + abs(x))")
+    >>> phi.kinks, phi.lipschitz, phi.is_odd, phi.is_polynomial
+    ((0,), 1, True, False)
+    """
+
     expr: sp.Expr
+    label: str | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.expr, sp.Expr):
+            raise InputError(f"Activation holds a SymPy expression, not {self.expr!r}; call activation(...) instead.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Activation, (self.expr, self.label)
+
+    def __call__(self, value: Any) -> sp.Expr:
+        """φ(value), exactly."""
+        return self.expr.xreplace({x: exact("The argument", value)})
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"activation({self.name!r})"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(f"{self.name}: φ(x) = {self.expr}" if self.name in DEFINITIONS else f"φ(x) = {self.name}")
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle \varphi(x) = {sp.latex(self.expr)}$"
+
+    @cached_property
+    def name(self) -> str:
+        """Text that `activation` reads back."""
+        return self.label or next((name for name in BUILT_INS if _built_in(name) == self), str(self.expr))
+
+    @cached_property
+    def parameters(self) -> tuple[sp.Symbol, ...]:
+        """The free symbols other than x."""
+        return tuple(sorted(self.expr.free_symbols - {x}, key=str))
+
+    def require_numeric(self) -> None:
+        """Refuse an activation with free parameters."""
+        if self.parameters:
+            names = ", ".join(map(str, self.parameters))
+            raise InputError(f"The activation {self.name!r} has the free parameter {names}; put a number in its place.")
+
+    @cached_property
+    def pieces(self) -> tuple[Piece, ...] | None:
+        """(lo, hi, analytic expression) between the kinks. None if there are infinitely many, or they are unknown."""
+        return _or_unknown(split, self.expr)
+
+    @cached_property
+    def kinks(self) -> tuple[sp.Expr, ...] | None:
+        """Where φ is not analytic, in order. None if there are infinitely many, or they are unknown."""
+        return None if self.pieces is None else tuple(piece.lo for piece in self.pieces[1:])
+
+    def kinks_between(self, lo: Any, hi: Any) -> tuple[sp.Expr, ...]:
+        """The kinks in [lo, hi], periodic ones too."""
+        self.require_numeric()
+        lo, hi = (sp.sympify(end, strict=True) for end in (lo, hi))
+        kinks = self.kinks
+        if kinks is None:  # a power of two, so that nearby requests share one search
+            reach = 2 ** int(sp.ceiling(max(abs(lo), abs(hi)))).bit_length() if (hi - lo).is_finite else sp.oo
+            pieces = _or_unknown(lambda expr: split(expr, -sp.S(reach), sp.S(reach)), self.expr)
+            if pieces is None:
+                raise LimitError(
+                    f"Cannot locate the kinks of {self.name!r} between {float(lo):g} and {float(hi):g}, or there are "
+                    f"over {MOST_ZEROS:,}; write it as a Piecewise with explicit breakpoints, or lower the variance."
+                )
+            kinks = tuple(piece.lo for piece in pieces[1:])
+        ends = float(lo), float(hi)
+        return tuple(kink for kink in kinks if ends[0] <= _position(kink) <= ends[1])
+
+    @cached_property
+    def derivative(self) -> "Activation":
+        """φ', away from the kinks."""
+        return Activation(slope(self.expr))
+
+    @cached_property
+    def is_continuous(self) -> bool | None:
+        """Whether φ has no jump."""
+        return _or_unknown(properties.is_continuous, self.expr)
+
+    @cached_property
+    def lipschitz(self) -> sp.Expr | None:
+        """sup |φ'|, or oo. Where that has no exact form, it is a proved upper bound, as a rational."""
+        return _or_unknown(properties.lipschitz, self.expr)
+
+    @cached_property
+    def is_even(self) -> bool | None:
+        """Whether φ(-x) = φ(x)."""
+        return _or_unknown(properties.is_zero, self.expr - self(-x))
+
+    @cached_property
+    def is_odd(self) -> bool | None:
+        """Whether φ(-x) = -φ(x)."""
+        return _or_unknown(properties.is_zero, self.expr + self(-x))
+
+    @cached_property
+    def even_part(self) -> "Activation":
+        """(φ(x) + φ(-x))/2."""
+        return self if self.is_even else Activation(sp.S.Zero) if self.is_odd else self._part(1)
+
+    @cached_property
+    def odd_part(self) -> "Activation":
+        """(φ(x) - φ(-x))/2."""
+        return self if self.is_odd else Activation(sp.S.Zero) if self.is_even else self._part(-1)
+
+    def _part(self, sign: int) -> "Activation":
+        part = Activation((self.expr + sign * self(-x)) / 2)
+        if part.is_affine or self.expr.is_polynomial(x):
+            return Activation(part.polynomial)
+        return part
+
+    @cached_property
+    def _as_polynomial(self) -> tuple[sp.Expr | None] | None:
+        return _or_unknown(lambda expr: (properties.as_polynomial(expr),), self.expr)
+
+    @property
+    def polynomial(self) -> sp.Expr | None:
+        """φ as an expanded polynomial, if it is known to be one."""
+        return None if self._as_polynomial is None else self._as_polynomial[0]
+
+    @property
+    def is_polynomial(self) -> bool | None:
+        """Whether φ is a polynomial."""
+        return None if self._as_polynomial is None else self.polynomial is not None
+
+    @cached_property
+    def is_affine(self) -> bool | None:
+        """Whether φ(x) = ax + b."""
+        return self._has_degree_at_most(1)
+
+    @cached_property
+    def is_constant(self) -> bool | None:
+        """Whether φ(x) = b."""
+        return self._has_degree_at_most(0)
+
+    def _has_degree_at_most(self, degree: int) -> bool | None:
+        if _or_unknown(lambda expr: properties.exceeds_degree(expr, degree), self.expr):
+            return False
+        return self.is_polynomial and bool(sp.degree(self.polynomial, x) <= degree)
+
+    @cached_property
+    def homogeneity(self) -> sp.Expr | None:
+        """The degree k for which φ(sx) = sᵏ φ(x) whenever s > 0, if one is found."""
+        return _or_unknown(properties.homogeneity, self.expr)
 
 
-ActivationLike = Any
+ActivationLike = Activation | str | sp.Expr
+_position = lru_cache(maxsize=2 * MOST_ZEROS)(float)
 
 
 def activation(spec: ActivationLike) -> Activation:
+    """The activation with this name, this formula in x, or this SymPy expression.
+
+    >>> activation(" ReLU ") == activation("max(x, 0)")
+    True
+    """
     if isinstance(spec, Activation):
         return spec
-    known = {
-        "identity": x,
-        "relu": sp.Max(x, 0),
-        "erf": sp.erf(x),
-        "tanh": sp.tanh(x),
-        "softplus": sp.log(1 + sp.exp(x)),
-    }
-    return Activation(spec, known[spec])
+    if isinstance(spec, str):
+        name = built_in_name(spec)
+        return _built_in(name) if name else _from_text(spec)
+    if isinstance(spec, sp.Expr):
+        return _from_sympy(spec)
+    raise InputError(f"The activation is {spec!r}; pass a name, a formula in x as text, or a SymPy expression.")
+
+
+@lru_cache
+def _built_in(name: str) -> Activation:
+    return Activation(DEFINITIONS[name](x), name)
+
+
+@lru_cache(maxsize=256)
+def _from_text(text: str) -> Activation:
+    return _checked(Activation(parse(text), " ".join(text.split())))
+
+
+@lru_cache(maxsize=256)
+def _from_sympy(expr: sp.Expr) -> Activation:
+    """Read the expression's own text, so that it meets the same limits and its name reads back."""
+    symbols = {str(symbol): symbol for symbol in expr.free_symbols}
+    variable = symbols.pop("x", None) or (symbols.popitem()[1] if len(symbols) == 1 else x)
+    text = str(exact("The activation", expr).xreplace({variable: x}))
+    phi = Activation(parse(text, symbols))
+    return _checked(phi if phi.name in DEFINITIONS else Activation(phi.expr, text))
+
+
+def _checked(phi: Activation) -> Activation:
+    """Refuse a function that is not real, finite and square-integrable under every centred Gaussian."""
+    refusal = f"The activation {phi.name!r} must be real and square-integrable under a Gaussian, but"
+    try:
+        with suppress(Undetermined):
+            properties.some_pieces(phi.expr)
+    except Undefined as error:
+        where = f"x = {error.args[0]}"
+        raise InputError(f"{refusal} has no finite real value at {where}; define it there, by pieces.") from None
+    far = iv.mpf(2) ** 100
+    if not phi.parameters and any(abs(enclose(phi.expr, side * far)).a > iv.exp(far**1.75) for side in (-1, 1)):
+        raise InputError(f"{refusal} grows like exp(x²) or faster; choose one that grows more slowly.")
+    return phi

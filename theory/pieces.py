@@ -1,0 +1,174 @@
+"""An activation as analytic pieces between its kinks."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from widelimit.theory.catalogue import x
+from widelimit.theory.enclosures import Undetermined, enclose, iv, sign_of
+from widelimit.theory.zeros import MOST_ZEROS, inside, sign_at, zeros
+
+JUMPS = (sp.Piecewise, sp.sign, sp.Heaviside)
+SWITCHES = (*JUMPS, sp.Abs, sp.Max, sp.Min)
+PROBES = [iv.mpf(n) / 97 for n in (31, -59, 113, -227, 401, 7, -883, 2999)]
+
+
+class Piece(NamedTuple):
+    """On the open interval (lo, hi), the function is the analytic `expr`."""
+
+    lo: sp.Expr
+    hi: sp.Expr
+    expr: sp.Expr
+
+
+class Undefined(Exception):
+    """The function is not real and finite at the point `args[0]`."""
+
+
+@lru_cache(maxsize=512)
+def split(expr: sp.Expr, lo: sp.Expr = -sp.oo, hi: sp.Expr = sp.oo) -> tuple[Piece, ...]:
+    """The fewest analytic pieces that make up `expr` on (lo, hi). Raises `Undetermined` or `Undefined`."""
+    pieces: list[Piece] = []
+    for piece in _split(expr, lo, hi):
+        if pieces and _continues(pieces[-1].expr, piece):
+            piece = pieces.pop()._replace(hi=piece.hi)
+        pieces.append(piece)
+        if len(pieces) > MOST_ZEROS:
+            raise Undetermined
+    return tuple(pieces)
+
+
+def _continues(before: sp.Expr, piece: Piece) -> bool:
+    if any(sign_at(edge, piece.lo) == 0 for node in sp.preorder_traversal(before) for edge in _edges(node)[0]):
+        return False
+    if before.free_symbols - {x} or piece.expr.free_symbols - {x}:
+        return bool(sp.expand(before - piece.expr) == 0)
+    kink, beyond = enclose(piece.lo), enclose(inside(piece.lo, piece.hi))
+    return vanishes(before - piece.expr, *(kink + (beyond - kink) * share / 97 for share in (1, 31, 89)))
+
+
+def _edges(node: sp.Basic) -> tuple[list[sp.Expr], bool]:
+    """What must be positive for `node` to be analytic, and whether it is still finite where that is zero."""
+    if not node.args or not node.args[0].has(x):
+        return [], True
+    u = node.args[0]
+    if node.is_Pow and not node.exp.is_integer:
+        return [u], not node.exp.is_negative
+    if node.is_Pow and node.exp.is_negative:
+        return [sp.Pow(u, 2, evaluate=False)], False
+    closed = {sp.asin: [1 - u, 1 + u], sp.acos: [1 - u, 1 + u], sp.acosh: [u - 1]} if node.is_Function else {}
+    if node.func in closed:
+        return closed[node.func], True
+    if isinstance(node, sp.log | sp.atanh | sp.tan):
+        return {sp.log: [u], sp.atanh: [1 - u, 1 + u], sp.tan: [sp.cos(u) ** 2]}[node.func], False
+    return [], True
+
+
+def _signs(g: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, Any]]:
+    """The stretches between the zeros of g, each with its sign. That is symbolic if it hangs on a parameter."""
+    factor, core = sp.factor_terms(g).as_independent(x, as_Add=False) if g.free_symbols - {x} else (sp.S.One, g)
+    for a, b in pairwise([lo, *zeros(core, lo, hi), hi]):
+        yield a, b, sp.signsimp(sp.sign(factor)) * sign_at(core, inside(a, b))
+
+
+def _split(node: sp.Basic, lo: sp.Expr, hi: sp.Expr) -> Iterator[Piece]:
+    if node == x or not node.has(x):
+        yield Piece(lo, hi, node)
+    elif isinstance(node, sp.Piecewise):
+        (value, condition), *others = node.args
+        for a, b, truth in _split(condition, lo, hi):
+            if truth not in (sp.true, sp.false):
+                raise Undetermined
+            yield from _split(value if truth else sp.Piecewise(*others), a, b)
+    elif isinstance(node, sp.Max | sp.Min) and len(node.args) > 2:
+        yield from _split_call(node.func, (node.args[0], node.func(*node.args[1:])), (), lo, hi)
+    else:
+        yield from _split_call(node.func, node.args, (), lo, hi)
+
+
+def _split_call(
+    function: Any, todo: tuple[Any, ...], done: tuple[Any, ...], lo: sp.Expr, hi: sp.Expr
+) -> Iterator[Piece]:
+    """Split the arguments one by one, and then the call itself."""
+    if todo:
+        for a, b, argument in _split(todo[0], lo, hi):
+            yield from _split_call(function, todo[1:], (*done, argument), a, b)
+    elif function in (sp.Max, sp.Min):
+        u, v = done
+        for a, b, sign in _signs(u - v, lo, hi):
+            sign = sign if function is sp.Max else -sign
+            yield Piece(a, b, (u if sign > 0 else v) if sign.is_number else sp.expand((u + v + sign * (u - v)) / 2))
+    elif issubclass(function, Relational):
+        yield from (Piece(a, b, function(sign, 0)) for a, b, sign in _signs(done[0] - done[1], lo, hi))
+    elif function in SWITCHES:
+        for a, b, sign in _signs(done[0], lo, hi):
+            yield Piece(a, b, sign * done[0] if function is sp.Abs else function(sign, *done[1:]))
+    else:
+        yield from _split_domain(function(*done), lo, hi)
+
+
+def _split_domain(node: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> Iterator[Piece]:
+    """Check that `node` is real and finite on [lo, hi], and cut it at its branch points."""
+    if node.has(sp.zoo, sp.nan, sp.I):
+        raise Undefined(inside(lo, hi))
+    if any(switch.has(x) for switch in node.atoms(*SWITCHES)):  # SymPy wrote √(u²) as |u|
+        yield from _split(node, lo, hi)
+        return
+    cuts: list[sp.Expr] = []
+    for factor in sp.Mul.make_args(node):
+        edges, closed = _edges(factor)
+        for edge in edges:
+            if edge.is_positive:
+                continue
+            stretches = list(_signs(edge, lo, hi))
+            for a, b, sign in stretches:
+                if sign.is_negative:
+                    raise Undefined(inside(a, b))
+                for end in (a, b):
+                    if not closed and not end.is_infinite and sign_at(edge, end) == 0:
+                        raise Undefined(end)
+            cuts += [a for a, _, _ in stretches[1:]]
+    yield from (Piece(a, b, node) for a, b in pairwise([lo, *sorted(set(cuts)), hi]))
+
+
+def vanishes(expr: sp.Expr, *probes: Any) -> bool:
+    """Whether `expr` is identically zero. A probe refutes that, and algebra proves it; else `Undetermined`."""
+    if expr == 0:
+        return True
+    if expr.free_symbols <= {x} and any(sign_of(enclose(expr, probe)) for probe in probes):
+        return False
+    if expr.is_polynomial(x) and expr.free_symbols <= {x}:
+        return all(sign_at(coefficient) == 0 for coefficient in sp.Poly(expr, x).coeffs())
+    if normal_form(expr) == 0:
+        return True
+    raise Undetermined
+
+
+def normal_form(expr: sp.Expr) -> sp.Expr:
+    """`expr` rewritten so that the usual identities among exponentials, logarithms, waves and |·| cancel."""
+    if sp.count_ops(expr) > 150:
+        raise Undetermined
+    expr = expr.replace(sp.erfc, lambda u: 1 - sp.erf(u)).replace(sp.Heaviside, lambda u, _: (1 + sp.sign(u)) / 2)
+    expr = expr.rewrite([sp.Max, sp.Min], sp.Abs).rewrite([sp.sinh, sp.cosh, sp.tanh], sp.exp)
+    expr = expr.replace(sp.log, lambda u: sp.expand_log(sp.log(sp.together(u))))
+    if not expr.has(*SWITCHES):
+        expr = expr.rewrite([sp.sin, sp.cos, sp.tan], sp.exp)
+    return sp.expand(sp.cancel(sp.together(sp.expand(expr))))
+
+
+def slope(expr: sp.Expr) -> sp.Expr:
+    """The derivative in x, away from the kinks."""
+    if not expr.has(*SWITCHES):
+        return expr.diff(x)
+    if isinstance(expr, sp.Piecewise):
+        return sp.Piecewise(*((slope(value), condition) for value, condition in expr.args))
+    if isinstance(expr, JUMPS):
+        return sp.S.Zero
+    inner = {argument: sp.Dummy(real=True) for argument in expr.args if argument.has(x)}
+    outer = expr.func(*(inner.get(argument, argument) for argument in expr.args))
+    back = {dummy: argument for argument, dummy in inner.items()}
+    return sp.Add(*(outer.diff(dummy).xreplace(back) * slope(argument) for argument, dummy in inner.items()))

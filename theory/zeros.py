@@ -1,0 +1,196 @@
+"""The real zeros of an analytic expression in x: all of them, exactly, or `Undetermined`."""
+
+import math
+from functools import cmp_to_key, lru_cache
+from itertools import pairwise
+
+import sympy as sp
+
+from widelimit.theory.catalogue import x
+from widelimit.theory.enclosures import Root, Undetermined, enclose, iv, sign_of, span
+from widelimit.theory.tails import Tail
+
+MOST_ZEROS = 4000
+_MOST_BOXES = 1500
+_INVERSES = {
+    sp.exp: sp.log,
+    sp.log: sp.exp,
+    sp.tanh: sp.atanh,
+    sp.atanh: sp.tanh,
+    sp.sinh: sp.asinh,
+    sp.asinh: sp.sinh,
+    sp.atan: sp.tan,
+    sp.erf: sp.erfinv,
+}
+
+
+def sign_at(expr: sp.Expr, point: sp.Expr = sp.S.Zero) -> int:
+    """The sign of `expr` at x = `point`. It is 0 only for an exact zero."""
+    if not (expr.free_symbols - {x} or point.free_symbols) and (sign := sign_of(enclose(expr, enclose(point)))):
+        return sign
+    if isinstance(point, Root) and not sp.cancel(expr / point.args[0](x)).has(x):
+        return 0
+    value = expr.xreplace({x: point})
+    if value == 0 or (value := sp.expand(value)) == 0:
+        return 0
+    if (value.free_symbols or value.is_Rational) and (value.is_positive or value.is_negative):
+        return 1 if value.is_positive else -1
+    raise Undetermined
+
+
+def compare(u: sp.Expr, v: sp.Expr) -> int:
+    """The sign of u - v, for exact numbers or ±∞."""
+    if u == v:
+        return 0
+    if u is sp.oo or v is -sp.oo or u is -sp.oo or v is sp.oo:
+        return 1 if u is sp.oo or v is -sp.oo else -1
+    return sign_at(x - v, u) if not v.free_symbols else sign_at(u - v)
+
+
+def inside(lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
+    """A simple point strictly between `lo` and `hi`."""
+    if lo is -sp.oo or hi is sp.oo:
+        return sp.S.Zero if lo == -hi else hi - 1 if lo is -sp.oo else lo + 1
+    middle = (lo + hi) / 2
+    if middle.free_symbols or middle.is_Rational:
+        return middle
+    nearby = sp.Rational(float(middle))
+    return nearby if compare(lo, nearby) < 0 < compare(hi, nearby) else middle
+
+
+def tail(expr: sp.Expr, side: int, beyond: sp.Expr = sp.S.Zero) -> Tail:
+    """`expr` towards side·∞, as a function of |x|, from far enough out that its leading term rules."""
+    found = None
+    for start in (32, 1024, 2**20):
+        try:
+            found = Tail(expr.xreplace({x: side * x}), start + (abs(int(beyond)) if beyond.is_finite else 0))
+        except Undetermined:
+            continue
+        if found.sign or not found.has_definite_lead:
+            break
+    if found is None:
+        raise Undetermined
+    return found
+
+
+@lru_cache(maxsize=1024)
+def zeros(g: sp.Expr, lo: sp.Expr, hi: sp.Expr, search: bool = True) -> tuple[sp.Expr, ...]:
+    """The zeros of g strictly between `lo` and `hi`, in order. Without `search`, only if algebra finds them."""
+    within = {z for z in _zeros(g, lo, hi, search) if compare(lo, z) < 0 < compare(hi, z)}
+    found = sorted(within, key=cmp_to_key(compare))
+    return tuple(z for i, z in enumerate(found) if i == 0 or compare(found[i - 1], z))
+
+
+def _zeros(g: sp.Expr, lo: sp.Expr, hi: sp.Expr, search: bool) -> list[sp.Expr]:
+    """Every zero in the interval, and perhaps some outside."""
+    if not g.has(x) or isinstance(g, sp.exp) or g.is_positive or g.is_negative:
+        return []
+    if g.is_Mul:
+        return [z for factor in g.args for z in _zeros(factor, lo, hi, search)]
+    if g.is_Pow:
+        return _zeros(g.base, lo, hi, search) if g.exp.is_positive else []
+    if g.is_polynomial(x) and sp.degree(g, x) <= 1:
+        slope = sp.expand(g).coeff(x)
+        return [sp.expand(-g.xreplace({x: 0}) / slope)] if slope != 0 else []
+    if (g.free_symbols | lo.free_symbols | hi.free_symbols) != {x}:
+        raise Undetermined
+    if sign_of(enclose(g, span(lo, hi))):
+        return []
+    constant, rest = g.as_independent(x, as_Add=True)
+    factor, core = rest.as_independent(x, as_Add=False)
+    if core.func in _INVERSES or core.func in (sp.sin, sp.cos):
+        targets = _preimages(core, -constant / factor, lo, hi)
+        return [z for target in targets for z in _zeros(core.args[0] - target, lo, hi, search)]
+    if core.is_Pow and core.exp == -1:
+        return _zeros(factor + constant * core.base, lo, hi, search)
+    if g.is_polynomial(x) and sp.degree(g, x) == 2:
+        a, b, c = sp.Poly(g, x).all_coeffs()
+        discriminant = sp.expand(b**2 - 4 * a * c)
+        return [(side * sp.sqrt(discriminant) - b) / (2 * a) for side in (-1, 1)] if sign_at(discriminant) >= 0 else []
+    if (product := _factored(g)) is not None:
+        return _zeros(product, lo, hi, search)
+    if not search:
+        raise Undetermined
+    return _search(g, lo, hi)
+
+
+def _factored(g: sp.Expr) -> sp.Expr | None:
+    """g as a product of simpler factors, if it is small enough to try."""
+    if sp.count_ops(g) > 40:
+        return None
+    atoms = {atom: sp.Dummy() for atom in g.atoms(sp.Function, sp.NumberSymbol)}
+    atoms |= {power: sp.Dummy() for power in g.atoms(sp.Pow) if not power.exp.is_Integer}
+    back = {dummy: atom for atom, dummy in atoms.items()}
+    for growth in sorted(g.atoms(sp.exp), key=lambda growth: -abs(growth.exp.as_coeff_Mul()[0])):
+        for other in g.atoms(sp.exp):  # exp(2u) is the square of exp(u)
+            if (ratio := other.exp / growth.exp).is_Integer and abs(ratio) <= 8:
+                atoms[other] = next(dummy for dummy in back if back[dummy] == growth) ** ratio
+    product = sp.factor(g.xreplace(atoms)).xreplace(back)
+    factors = [factor for factor in sp.Mul.make_args(product) if factor.has(x)]
+    return product if len(factors) != 1 or (factors[0].is_Pow and factors[0] != g) else None
+
+
+def _preimages(call: sp.Expr, value: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> list[sp.Expr]:
+    """Arguments at which the function of `call` takes this value."""
+    if call.func in _INVERSES:
+        bound = {sp.tanh: sp.S.One, sp.erf: sp.S.One, sp.atan: sp.pi / 2}.get(call.func, sp.oo)
+        if compare(abs(value), bound) >= 0 or (call.func is sp.exp and sign_at(value) <= 0):
+            return []
+        if call.func is sp.erf and value != 0:
+            return [_root(sp.erf(x) - value, sp.S(-16), sp.S(16))]
+        return [_INVERSES[call.func](value)]
+    if compare(abs(value), sp.S.One) > 0:
+        return []
+    turns = enclose(call.args[0], span(lo, hi)) / (2 * iv.pi)
+    if not turns.delta.b < MOST_ZEROS // 2:
+        raise Undetermined
+    first = (sp.asin(value), sp.pi - sp.asin(value)) if call.func is sp.sin else (sp.acos(value), -sp.acos(value))
+    return [angle + 2 * sp.pi * k for k in range(int(turns.a) - 2, int(turns.b) + 3) for angle in first]
+
+
+def _search(g: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> list[sp.Expr]:
+    """Cut the interval into stretches on which g is monotone or has no zero, and look for changes of sign."""
+    left = -sp.S(_settled(g, -1, hi)) if lo is -sp.oo else lo
+    right = sp.S(_settled(g, 1, lo)) if hi is sp.oo else hi
+    slope = g.diff(x)
+    try:
+        stretches = list(pairwise([left, *zeros(slope, left, right, False), right]))
+    except Undetermined:
+        stretches, boxes = [], [(left, right)]
+        for _ in range(_MOST_BOXES):
+            if not boxes:
+                break
+            a, b = boxes.pop()
+            if sign_of(enclose(g, span(a, b))):
+                continue
+            if sign_of(enclose(slope, span(a, b))):
+                stretches.append((a, b))
+            else:
+                middle = sp.S.Zero if compare(a, sp.S.Zero) < 0 < compare(b, sp.S.Zero) else inside(a, b)
+                boxes += [(a, middle), (middle, b)]
+        else:
+            raise
+    exact = [end for stretch in stretches for end in stretch if sign_at(g, end) == 0]
+    return exact + [_root(g, a, b) for a, b in stretches if sign_at(g, a) * sign_at(g, b) < 0]
+
+
+def _settled(g: sp.Expr, side: int, beyond: sp.Expr) -> int:
+    """A distance past which g has no zero on this side."""
+    far = tail(g, side, beyond)
+    if not far.sign:
+        raise Undetermined
+    return far.start
+
+
+def _root(g: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
+    """The zero of g, which is monotone on [lo, hi] and changes sign."""
+    rising = sign_at(g, hi)
+    while not (lo.is_Rational and hi.is_Rational and hi - lo < sp.Rational(1, 2**20) * min(abs(lo), abs(hi))):
+        simple = sp.S(math.floor(hi))
+        middle = next((p for p in (sp.S.Zero, simple) if compare(lo, p) < 0 < compare(hi, p)), inside(lo, hi))
+        sign = sign_at(g, middle)
+        if sign == 0:
+            return middle
+        lo, hi = (lo, middle) if sign == rising else (middle, hi)
+    t = sp.Symbol("t", real=True)
+    return Root(sp.Lambda(t, g.xreplace({x: t})), lo, hi)
