@@ -1,4 +1,4 @@
-"""What a check is handed: the ways to gather evidence. The verdict follows from the findings, and no check states it."""
+"""What a check is handed: the ways to gather evidence. The verdict follows from them, and no check states it."""
 
 import time
 import traceback
@@ -33,6 +33,8 @@ class Run:
         require_choice("profile", profile, PROFILES)
         self.profile = profile
         self.activation = None if activation is None else as_activation(activation)
+        if self.activation is not None:
+            self.activation.require_numeric()
         self.is_specialised = activation is not None and bool(hypotheses)
         self._hypotheses = hypotheses
         self._seeds = np.random.SeedSequence([require_integer("seed", seed, 0), zlib.crc32(id.encode())])
@@ -101,7 +103,7 @@ class Run:
         return self._record("test", found, probe, arguments)
 
     def experiment(self, experiment: Experiment, /, **keywords: Any) -> Data:
-        """Run an experiment at this profile's sizes and attach its output to the result. Hand it to probes as `data`."""
+        """Run an experiment at this profile's sizes and attach its output to the result. Probes take it as `data`."""
         keywords = plain(experiment.keywords | keywords)
         (keywords["activation"],) = (phi.name for phi in self.activations(keywords["activation"]))
         data = experiment.run(keywords, experiment.sizes[self.profile], self.seed())

@@ -48,3 +48,9 @@ def kernel_error(starts: Any, kappa: Any, T: Any, depth: Any) -> sp.Expr:
 def unshared_displacement(start_squared: Any, lam: Any, b: Any, depth: Any) -> sp.Expr:
     """E‖hᴸ - h⁰‖² ≤ (‖φ₀‖²/λ²)((1 + 2bλ²)ᴸ - 1) for unshared weights, where b = σw²β²."""
     return start_squared * ((1 + 2 * sp.S(b) * lam**2) ** depth - 1) / lam**2
+
+
+def unshared_kernel_error(starts: Any, lam: Any, b: Any, depth: Any) -> sp.Expr:
+    """E|A_{n,L} - A_{n,0}| ≤ (‖φ₀‖‖φ₀'‖/n)(2√q + q) for unshared weights, where q = (1 + 2bλ²)ᴸ - 1."""
+    q = unshared_displacement(lam**2, lam, b, depth)
+    return starts * (2 * sp.sqrt(q) + q)

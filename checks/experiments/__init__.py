@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from widelimit.errors import require_choice
+from widelimit.errors import InputError, require_choice
 
 PROFILES = ("quick", "standard", "paper")
 Keywords = dict[str, Any]
@@ -43,6 +43,13 @@ def experiment(name: str, *, title: str, keywords: Keywords, **sizes: Keywords) 
     """Declare an experiment. Give `standard` sizes in full; `quick` and `paper` list what differs."""
     complete = {profile: sizes["standard"] | sizes.get(profile, {}) for profile in PROFILES}
     return lambda compute: Experiment(name, title, keywords, complete, compute)
+
+
+def without(keywords: Keywords, *names: str) -> Keywords:
+    """`keywords`, which must not set what the experiment itself varies."""
+    if given := [name for name in names if name in keywords]:
+        raise InputError(f"This experiment chooses {given[0]} itself, but it is {keywords[given[0]]!r}; leave it out.")
+    return keywords
 
 
 def experiments() -> dict[str, Experiment]:

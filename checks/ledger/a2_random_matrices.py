@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 
 from widelimit.checks.claims import claim
 from widelimit.checks.comparisons import Comparison, at_most, every
-from widelimit.checks.estimates import POWER, agrees, rate
+from widelimit.checks.estimates import POWER, agrees, mean_rate
 from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
 from widelimit.numerics.inputs import Array
@@ -85,9 +85,8 @@ def norm_at_size(limit_squared: int, m: int, count: int, seed: int, alpha: float
 def norm_rate(sizes: list[int], count: int, seed: int, alpha: float) -> Comparison:
     """The next term is m^(-1/3) times smaller, and bends the slope by under 0.1 at these sizes."""
     rng = np.random.default_rng(seed)
-    gaps = np.array([2 - _norms(m, count, rng) / np.sqrt(m) for m in sizes])
-    noise = gaps.std(axis=1, ddof=1) / np.sqrt(count)
-    return rate("2 - E‖A‖/√m", sizes, gaps.mean(axis=1), -2 / 3, within=0.1, label="size m", noise=noise, alpha=alpha)
+    gaps = [2 - _norms(m, count, rng) / np.sqrt(m) for m in sizes]
+    return mean_rate("2 - E‖A‖/√m", sizes, gaps, -2 / 3, alpha, within=0.1, label="size m")
 
 
 def _limit_is(run: Run, limit_squared: int) -> None:
