@@ -5,16 +5,29 @@ from typing import TYPE_CHECKING
 from widelimit.lazy import exports
 
 if TYPE_CHECKING:
+    from widelimit.numerics.lookup import LookupTable
+
+    from widelimit.numerics.kernels import diffusion_kernel, kernel_diagonal, kernel_path, two_time_kernel
     from widelimit.numerics.simulation.ensemble import Simulation
     from widelimit.numerics.simulation.network import Network
 
 __all__ = [
+    "LookupTable",
     "Network",
     "Simulation",
+    "diffusion_kernel",
+    "kernel_diagonal",
+    "kernel_path",
+    "two_time_kernel",
 ]
 __getattr__, __dir__ = exports(
     __name__,
     {
+        "LookupTable": "widelimit.numerics.lookup",
+        "diffusion_kernel": "widelimit.numerics.kernels",
+        "kernel_diagonal": "widelimit.numerics.kernels",
+        "kernel_path": "widelimit.numerics.kernels",
+        "two_time_kernel": "widelimit.numerics.kernels",
         "Network": "widelimit.numerics.simulation.network",
         "Simulation": "widelimit.numerics.simulation.ensemble",
     },

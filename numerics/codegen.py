@@ -85,4 +85,5 @@ def _load(name: str, source: str) -> None:
 
 def compile_activation(phi: Activation) -> Elementwise:
     """φ, compiled from its one definition."""
+    phi.require_numeric()
     return compile_expression(phi.expr, x)

@@ -6,6 +6,7 @@ from widelimit.errors import ConvergenceError, InputError, LimitError, Widelimit
 from widelimit.lazy import exports
 
 if TYPE_CHECKING:
+    from widelimit.numerics.kernels import kernel
     from widelimit.numerics.simulation.ensemble import simulate
     from widelimit.reports.report import Report
     from widelimit.theory.activations import Activation, activation
@@ -23,12 +24,14 @@ __all__ = [
     "ResNet",
     "WidelimitError",
     "activation",
+    "kernel",
     "simulate",
     "verify",
 ]
 __getattr__, __dir__ = exports(
     __name__,
     {
+        "kernel": "widelimit.numerics.kernels",
         "simulate": "widelimit.numerics.simulation.ensemble",
         "Activation": "widelimit.theory.activations",
         "activation": "widelimit.theory.activations",

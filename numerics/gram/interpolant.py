@@ -1,0 +1,179 @@
+"""A kernel as a piecewise polynomial in (log Σ⁰(x,x), log Σ⁰(y,y), ρ), fitted only where that saves work.
+
+A patch covers two bands and a run of slots. It is kept when its last coefficients are small and it matches direct
+solves away from its nodes. Otherwise it is split in ρ, or gets more nodes, for as long as that is cheaper than
+solving its entries one by one.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from widelimit.numerics.gram.bands import Bands, between_lobatto, lobatto, to_chebyshev
+from widelimit.numerics.gram.entries import SIDE, interpolate, slot_edge
+from widelimit.numerics.inputs import Array, Indices
+from widelimit.numerics.lanes import LANES
+from widelimit.numerics.solvers.solver import Solver
+
+NODE_COUNTS = (1, 3, 5, 7, 9, 13, 17, 25, 33)  # in a variance. Many share nodes, whose own solutions are reused
+_TO_MONOMIALS = np.array([np.pad(chebyshev.cheb2poly(np.eye(k + 1)[k]), (0, LANES - 1 - k)) for k in range(LANES)])
+
+
+def first_count(bands: Bands, band: int) -> int:
+    return 1 if bands.width(band) < 1e-13 else 5
+
+
+def next_count(count: int, tail: float, goal: float) -> int | None:
+    """More nodes: as many as geometric decay would need to take `tail` to `goal`. None if there are no more."""
+    needed = 1 + (count - 1) * math.log(goal) / math.log(min(max(tail, goal), 0.1))
+    larger = [n for n in NODE_COUNTS if n > count]
+    return next((n for n in larger if n >= min(needed, max(17, count + 1))), None)
+
+
+@dataclass(frozen=True)
+class _Patch:
+    bands: tuple[int, int]  # the lower first
+    slots: range
+    counts: tuple[int, int]
+
+    @property
+    def frame(self) -> tuple[float, float]:
+        """The centre of its correlations, and half their range."""
+        start, stop = slot_edge(self.slots.start), self.slots.stop
+        end = slot_edge(stop) if stop % SIDE else 1.0 if stop == SIDE else -1.0
+        return (start + end) / 2, (end - start) / 2
+
+    @property
+    def cost(self) -> int:
+        """The solves that it takes, checks included."""
+        a, b = self.counts
+        return LANES * ((a * (a + 1) // 2 if self.bands[0] == self.bands[1] else a * b) + min(a, 3) * min(b, 3))
+
+    def grids(self, bands: Bands) -> Iterator[tuple[Array, Array, Array]]:
+        """The coordinates of its nodes, and then of its checks, along each axis."""
+        yield lobatto(self.counts[0]), lobatto(self.counts[1]), lobatto(LANES)
+        first, second = (
+            np.unique(between_lobatto(n)[[0, (n - 1) // 2, -1]]) if bands.width(band) else np.zeros(1)
+            for band, n in zip(self.bands, self.counts, strict=True)
+        )
+        yield first, second, between_lobatto(LANES)
+
+    def halves(self) -> list["_Patch"]:
+        """Split in ρ. A run that ends at ±1 gives up its first octaves, which hold most of its range."""
+        slots = self.slots
+        cut = min(len(slots) // 2, max(4, slots.start % SIDE // 8 * 4))
+        return [replace(self, slots=part) for part in (slots[:cut], slots[cut:])] if cut else []
+
+
+def _solve(solver: Solver, bands: Bands, patches: list[_Patch]) -> Iterator[tuple[Array, Array]]:
+    """The values and scales on each grid of each patch, from one call of the solver."""
+    variances, first, second, rho, shapes, used = [], [], [], [], [], 0
+    for patch in patches:
+        centre, half = patch.frame
+        for u, v, w in patch.grids(bands):
+            i, j, k = np.indices((len(u), len(v), len(w))).reshape(3, -1)
+            where = np.arange(len(i)).reshape(len(u), len(v), len(w))
+            if patch.bands[0] == patch.bands[1]:  # k(x,y) = k(y,x)
+                i, j, k = i[i <= j], j[i <= j], k[i <= j]
+                where[i, j, k] = where[j, i, k] = np.arange(len(i))
+            variances += [bands.variances(patch.bands[0], u), bands.variances(patch.bands[1], v)]
+            shapes.append(where + sum(map(len, rho)))
+            first.append(used + i), second.append(used + len(u) + j), rho.append(centre + half * w[k])  # type: ignore[func-returns-value]
+            used += len(u) + len(v)
+    values, scales = solver.solve(*map(np.concatenate, (variances, first, second, rho)))
+    return ((values[0, where], scales[0, where]) for where in shapes)
+
+
+def _fit(solver: Solver, bands: Bands, entries: Array, tol: float) -> dict[_Patch, Array]:
+    """The Chebyshev coefficients of each patch worth having, given the expected entries[band, band, slot]."""
+    pending = [
+        _Patch((a, b), range(side, side + SIDE), (first_count(bands, a), first_count(bands, b)))
+        for a, b in np.argwhere(entries.any(axis=2)).tolist()
+        for side in (0, SIDE)
+    ]
+    fitted = {}
+    while pending := [p for p in pending if entries[(*p.bands, p.slots)].sum() > 2 * p.cost]:
+        solved, patches, pending = _solve(solver, bands, pending), pending, []
+        for patch in patches:
+            (values, sizes), (checks, check_sizes) = next(solved), next(solved)
+            coefficients, size = to_chebyshev(values), max(sizes.min(), np.finfo(float).tiny)
+            _, points = patch.grids(bands)
+            error = (np.abs(chebyshev.chebgrid3d(*points, coefficients) - checks) - tol / 3 * check_sizes).max()
+            tails = [
+                np.abs(np.moveaxis(coefficients, axis, 0)[-2:]).mean(axis=0).max() / size if n > 1 else 0.0
+                for axis, n in enumerate(values.shape)
+            ]
+            if error <= 0 and max(tails) <= tol:
+                fitted[patch] = coefficients
+            elif tails[2] > tol or (tails[2] >= max(tails[:2]) and max(tails) <= tol):
+                pending += patch.halves()
+            else:
+                worst = min(max(tails[:2]), tol)
+                a, b = (
+                    next_count(n, tail, tol) if tail >= worst else n
+                    for n, tail in zip(patch.counts, tails, strict=False)
+                )
+                if a and b:
+                    pending.append(
+                        replace(patch, counts=(max(a, b),) * 2 if patch.bands[0] == patch.bands[1] else (a, b))
+                    )
+    return fitted
+
+
+class Interpolant:
+    """The fitted patches, packed for `interpolate`. With `scale_free`, every variance but 0 is scaled to 1."""
+
+    def __init__(self, solver: Solver, bands: Bands, entries: Array, tol: float) -> None:
+        self._bands, self._scale_free = bands, solver.problem.scale_free
+        self._patch_at = np.full(entries.shape, -1, dtype=np.intp)
+        layout, frames, packed = [], [], [np.empty(0)]
+        for patch, coefficients in _fit(solver, bands, entries, tol).items():
+            (a, b), (centre, half), monomials = patch.bands, patch.frame, coefficients @ _TO_MONOMIALS
+            for where, table in {(b, a): monomials.swapaxes(0, 1), (a, b): monomials}.items():
+                self._patch_at[(*where, patch.slots)] = len(layout)
+                layout.append((sum(map(len, packed)), *table.shape[:2]))
+                frames.append((centre, 1 / half))
+                packed.append(table.ravel())
+        self._layout, self._frames = np.array(layout, dtype=np.intp).reshape(-1, 3), np.reshape(frames, (-1, 2))
+        self._coefficients = np.concatenate(packed)
+        self.coverage = float(entries[self._patch_at >= 0].sum() / entries.sum())
+
+    def _side(self, variances: Array) -> tuple[Indices, Array, Array]:
+        bands, coordinates = self._bands.locate(np.sign(variances) if self._scale_free else variances)
+        bases = np.ascontiguousarray(chebyshev.chebvander(coordinates, self._layout[:, 1:].max(initial=1) - 1))
+        return bands, bases, np.sqrt(variances) if self._scale_free else np.ones_like(variances)
+
+    def fill(self, rho: Array, rows: Array, columns: Array, upper: bool, out: Array) -> int:
+        """Write the entries for these correlations and variances into `out`. Count those left as NaN."""
+        tables = self._patch_at, self._layout, self._frames, self._coefficients
+        return interpolate(rho, upper, *tables, *self._side(rows), *self._side(columns), out)
+
+
+def diagonal(solver: Solver, variances: Array, tol: float | None) -> Array:
+    """k(x,x) for sorted, distinct variances: interpolated to `tol` in each band that has many, and otherwise solved."""
+
+    def solve(variances: Array) -> Array:
+        points = np.arange(len(variances))
+        return np.asarray(solver.solve(variances, points, points, np.ones(len(variances)))[0][0])
+
+    out = np.full(len(variances), np.nan)
+    if tol is not None and not solver.problem.scale_free:
+        bands = Bands.of(variances)
+        located, coordinates = bands.locate(variances)
+        for band in range(len(bands)):
+            count: int | None = first_count(bands, band)
+            while count and 3 * count < np.count_nonzero(located == band):
+                points = between_lobatto(count)[[0, (count - 1) // 2, -1]]
+                values, checks = np.split(solve(bands.variances(band, np.append(lobatto(count), points))), [count])
+                series, size = to_chebyshev(values), max(values.min(), np.finfo(float).tiny)
+                tail = np.abs(series[1:][-2:]).sum() / 2 / size
+                if tail <= tol and np.abs(chebyshev.chebval(points, series) - checks).max() <= tol / 3 * size:
+                    out[located == band] = chebyshev.chebval(coordinates[located == band], series)
+                    break
+                count = next_count(count, tail, tol)
+    if (missing := np.isnan(out)).any():
+        out[missing] = solve(variances[missing])
+    return out

@@ -1,0 +1,138 @@
+"""A Gram matrix, ready to be computed a block at a time, here or in another process."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from widelimit.errors import ConvergenceError, InputError, require_choice
+from widelimit.numerics.gram.bands import Bands
+from widelimit.numerics.gram.entries import SIDE, count_slots, transpose_into
+from widelimit.numerics.gram.interpolant import Interpolant, diagonal
+from widelimit.numerics.gram.points import Points
+from widelimit.numerics.inputs import Array
+from widelimit.numerics.solvers.solver import LEAST_TOL, Problem, Solver
+from widelimit.theory.models import Model
+
+METHODS = ("auto", "direct")
+_GROUP = 48  # in the survey, each row meets about this many others
+_WORTH_NANOSECONDS = 5e6  # a smaller job is over before an interpolant could be fitted
+
+
+@dataclass
+class Plan:
+    """k(rows, columns). Without an interpolant, and wherever it has no patch, each pair is solved."""
+
+    problem: Problem
+    rows: Points
+    columns: Points
+    threads: int | None = None
+    interpolant: Interpolant | None = None
+    _diagonal: tuple[Array, Array] | None = None  # variances in order, and k(x,x) for each
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "solver"}  # it holds addresses
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    @property
+    def symmetric(self) -> bool:
+        return self.rows is self.columns
+
+    @property
+    def variances(self) -> Array:
+        return np.append(self.rows.variances, self.columns.variances)
+
+    @cached_property
+    def solver(self) -> Solver:
+        return Solver(self.problem, self.variances, self.threads)
+
+    def block(self, rows: slice, columns: slice) -> Array:
+        """The entries in these rows and columns. A block on the diagonal is exactly symmetric."""
+        first, second, upper = self.rows[rows], self.columns[columns], self.symmetric and rows == columns
+        rho = first.correlations(second)
+        out = np.empty_like(rho)
+        if self.interpolant is None:
+            self._solve(first, second, rho, np.ones(rho.shape, dtype=bool), upper, out)
+        elif self.interpolant.fill(rho, first.variances, second.variances, upper, out):
+            self._solve(first, second, rho, np.isnan(out), upper, out)
+        if upper:
+            transpose_into(out, out, True)
+        return out
+
+    def _solve(self, first: Points, second: Points, rho: Array, wanted: Any, upper: bool, out: Array) -> None:
+        i, j = np.divmod(np.flatnonzero(wanted), len(second))
+        i, j = (i[i <= j], j[i <= j]) if upper else (i, j)
+        if self._diagonal is not None:
+            same = (rho[i, j] == 1) & ((first.variances[i] == second.variances[j]) | self.problem.scale_free)
+            variances, values = self._diagonal
+            a, b = (
+                values[np.searchsorted(variances, v)] for v in (first.variances[i[same]], second.variances[j[same]])
+            )
+            out[i[same], j[same]] = np.where(a == b, a, np.sqrt(a) * np.sqrt(b))
+            i, j = i[~same], j[~same]
+        if len(i):
+            variances = np.append(first.variances, second.variances)
+            out[i, j] = self.solver.solve(variances, i, j + len(first), rho[i, j])[0][0]
+
+    def _survey(self, bands: Bands) -> Array:
+        """How many entries fall in each pair of bands and each slot, from a sample in which every row takes part."""
+        counts, generator = np.zeros((len(bands), len(bands), 2 * SIDE)), np.random.default_rng(0)
+        groups = -(-max(self.shape) // _GROUP)
+        samples = [generator.permutation(np.resize(np.arange(n), groups * min(n, _GROUP))) for n in self.shape]
+        for picks in zip(*(sample.reshape(groups, -1) for sample in samples), strict=True):
+            first, second = self.rows[picks[0]], self.columns[picks[1]]
+            a, b = (bands.locate(self._reduced(points.variances))[0] for points in (first, second))
+            count_slots(first.correlations(second), a, b, counts)
+        return np.asarray(counts * (np.prod(self.shape) / (1 + self.symmetric) / counts.sum()))
+
+    def _reduced(self, variances: Array) -> Array:
+        return np.sign(variances) if self.problem.scale_free else variances
+
+    def prepare(self) -> None:
+        """Fit the interpolant, if the job is large enough. Its nodes get a quarter of the tolerance."""
+        tol = self.problem.tol
+        if (
+            tol < 4 * LEAST_TOL
+            or self.solver.cost * np.prod(self.shape) < _WORTH_NANOSECONDS
+            or np.prod(self.shape) < 256
+        ):
+            return
+        solver = Solver(replace(self.problem, tol=tol / 4), self.variances, self.threads)
+        bands, variances = Bands.of(self._reduced(self.variances)), np.unique(self.variances)
+        try:
+            self.interpolant = Interpolant(solver, bands, self._survey(bands), tol)
+            self._diagonal = variances, diagonal(solver, variances, tol)
+        except ConvergenceError:  # a node may be harder than any entry, and the entries have more tolerance
+            self.interpolant = None
+
+
+def plan(
+    model: Model,
+    X: ArrayLike,
+    Y: ArrayLike | None = None,
+    kind: str = "nngp",
+    tol: float = 1e-10,
+    method: str = "auto",
+    threads: int | None = None,
+) -> Plan:
+    """Check the arguments of `kernel`, and do all that its blocks have in common."""
+    return plan_for(Problem(model, kind, tol), X, Y, method, threads)
+
+
+def plan_for(problem: Problem, X: ArrayLike, Y: ArrayLike | None, method: str, threads: int | None) -> Plan:
+    require_choice("method", method, METHODS)
+    rows = Points.of(problem.model, X)
+    columns = rows if Y is None or Y is X else Points.of(problem.model, Y, "Y")
+    if rows.X.shape[1] != columns.X.shape[1]:
+        raise InputError(
+            f"X has {rows.X.shape[1]} columns and Y has {columns.X.shape[1]}; give both the same features."
+        )
+    result = Plan(problem, rows, columns, threads)
+    if method == "auto":
+        result.prepare()
+    return result

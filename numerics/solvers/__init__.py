@@ -1,0 +1,1 @@
+"""Solvers for the covariance of one pair of inputs, at finite depth and in the limit."""

@@ -1,0 +1,199 @@
+"""Collocation grids on the unit square of times (s, t). Each integrates the polynomial through values at its nodes.
+
+Values are (nodes, pairs) arrays. Node n lies at (times[first[n]], times[second[n]]).
+"""
+
+from abc import ABC, abstractmethod
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from widelimit.numerics.inputs import Array, Indices
+
+
+@cache
+def _gauss(order: int) -> tuple[Array, Array]:
+    nodes, weights = legendre.leggauss(order)
+    return (nodes + 1) / 2, weights / 2
+
+
+@cache
+def _from_legendre(order: int) -> Array:
+    return np.linalg.inv(legendre.legvander(2 * _gauss(order)[0] - 1, order - 1)).astype(np.float64)
+
+
+def _lagrange(order: int, points: Array) -> Array:
+    """The Lagrange basis of the Gauss nodes at `points`, along a new last axis."""
+    values = legendre.legvander(2 * points.ravel() - 1, order - 1) @ _from_legendre(order)
+    return np.reshape(values, (*points.shape, order))
+
+
+def _integrals(order: int, ends: Array, power: int = 1) -> Array:
+    """∫₀ᵉ ℓ(y) d(y^power) for each end e and each basis polynomial ℓ, accurate relative to e^power."""
+    nodes, weights = _gauss(order + power)
+    return np.asarray(
+        ends[..., None] ** power * (power * weights * nodes ** (power - 1) @ _lagrange(order, ends[..., None] * nodes))
+    )
+
+
+class Grid(ABC):
+    times: Array
+    first: Indices
+    second: Indices
+
+    @abstractmethod
+    def integrate(self, F: Array) -> Array:
+        """∫₀ˢ ∫₀ᵗ F at the nodes."""
+
+    @abstractmethod
+    def diagonal(self, F: Array) -> Array:
+        """∫₀ᵗ ∫₀ᵗ F at each of `times`."""
+
+    @abstractmethod
+    def weights(self, s: float, t: float) -> Array:
+        """The weights of the nodes in ∫₀ˢ ∫₀ᵗ F."""
+
+    @property
+    def symmetric(self) -> "Grid":
+        """The grid to use when F(s, t) = F(t, s). It has the same `times`."""
+        return self
+
+
+class Line(Grid):
+    """Gauss nodes on s = t, for independent blocks, where the double integral is ∫₀^min(s,t) F. Order 2p."""
+
+    def __init__(self, order: int) -> None:
+        self.times = _gauss(order)[0]
+        self.first = self.second = np.arange(order)
+        self._matrix = _integrals(order, self.times)
+
+    def integrate(self, F: Array) -> Array:
+        return self._matrix @ F
+
+    def diagonal(self, F: Array) -> Array:
+        return self.integrate(F)
+
+    def weights(self, s: float, t: float) -> Array:
+        return _integrals(len(self.times), np.array(min(s, t)))
+
+
+class Square(Grid):
+    """p × p Gauss nodes. For an analytic F the error falls geometrically in p; with a kink on s = t, only as p⁻⁴."""
+
+    def __init__(self, order: int) -> None:
+        self._line = Line(order)
+        self.times = self._line.times
+        self.first, self.second = np.divmod(np.arange(order**2), order)
+
+    def integrate(self, F: Array) -> Array:
+        order = len(self.times)
+        along_s = self._line.integrate(F.reshape(order, -1))
+        return self._line.integrate(along_s.reshape(order, order, -1)).reshape(F.shape)
+
+    def diagonal(self, F: Array) -> Array:
+        return self.integrate(F)[self.first == self.second]
+
+    def weights(self, s: float, t: float) -> Array:
+        return np.outer(self._line.weights(s, s), self._line.weights(t, t)).ravel()
+
+
+KR, KV = 2, 2
+
+
+class Triangle(Grid):
+    """Nodes on t < s for a symmetric F, at s = y², t = s (1 - w²) with y and w on Gauss nodes.
+
+    A kinked activation makes F singular across s = t and, for parallel inputs, at the origin. In (y, w) both are
+    edges of a square, on which F is analytic, so the error falls geometrically. For nearly parallel inputs F has a
+    layer at those edges, and the squaring crowds nodes into it.
+    """
+
+    def __init__(self, radial: int, angular: int) -> None:
+        self._orders = radial, angular
+        y, w = _gauss(radial)[0], _gauss(angular)[0]
+        self._means = _integrals(radial, y, 2 * KR) / y[:, None] ** (2 * KR) / 2
+        self._across = _integrals(angular, np.array(1.0), KV)
+        s, ratios = y**KR, 1 - w**KV
+        self.times = np.append(np.outer(s, ratios), s)
+        self.second = np.arange(radial * angular)
+        self.first = radial * angular + self.second // angular
+        self._to_times = self._radial(self.times)
+        self.matrix = np.stack([self.lower_weights(s, ratio) for ratio in ratios], axis=1).reshape(len(self.first), -1)
+
+    def _radial(self, ends: Array) -> Array:
+        """∫₀ᵉ ℓ s ds."""
+        return np.asarray(ends[..., None] ** 2 * (_lagrange(self._orders[0], ends ** (1 / KR)) @ self._means))
+
+    def lower_weights(self, s: Array, ratio: float) -> Array:
+        """The weights of the nodes in the part of ∫₀ˢ ∫₀ᵗ F that lies below the diagonal, for t = ratio · s.
+
+        Rays from the origin that are flatter than `ratio` leave the rectangle through its side, and the others
+        through its top. Those are summed in the logarithm of their slope, as their lengths go as 1/slope.
+        """
+        angular = self._orders[1]
+        if ratio == 0:
+            return np.zeros((len(s), len(self.first)))
+        corner = (1 - ratio) ** (1 / KV)
+        side = self._radial(s)[:, :, None] * (self._across - _integrals(angular, np.array(corner), KV))
+        nodes, weights = _gauss(angular + 8)
+        logarithm = np.log1p(-corner)
+        w = -np.expm1(logarithm * nodes)
+        across = (-logarithm * weights * (1 - w) * KV * w ** (KV - 1))[:, None] * _lagrange(angular, w)
+        top = self._radial(np.outer(s, ratio / (1 - w**KV))).transpose(0, 2, 1) @ across
+        return np.reshape(side + top, (len(s), -1))
+
+    def areas(self, F: Array) -> Array:
+        """The integral of F over the triangle below the diagonal, up to each of `times`."""
+        return self._to_times @ (self._across @ F.reshape(*self._orders, -1))
+
+    def sides(self, s: float, t: float) -> tuple[Array, Array]:
+        """The weights of ∫₀ˢ ∫₀ᵗ F on the triangle of the later time, and on the other."""
+        late, early = np.array([max(s, t)]), np.array([min(s, t)])
+        return self.lower_weights(late, early[0] / late[0] if late[0] else 0.0)[0], self.lower_weights(early, 1.0)[0]
+
+    def integrate(self, F: Array) -> Array:
+        return self.matrix @ F + self.areas(F)[: len(F)]
+
+    def diagonal(self, F: Array) -> Array:
+        return 2 * self.areas(F)
+
+    def weights(self, s: float, t: float) -> Array:
+        return np.add(*self.sides(s, t))
+
+
+class Triangles(Grid):
+    """A `Triangle` and its mirror image, for any F."""
+
+    def __init__(self, radial: int, angular: int) -> None:
+        self._half = half = Triangle(radial, angular)
+        self.times, self.first, self.second = (
+            half.times,
+            np.append(half.first, half.second),
+            np.append(half.second, half.first),
+        )
+
+    @property
+    def symmetric(self) -> Grid:
+        return self._half
+
+    def integrate(self, F: Array) -> Array:
+        lower, upper = np.split(F, 2)
+        both = np.concatenate([lower, upper], axis=1)
+        own_side, other_side = (
+            np.split(self._half.matrix @ both, 2, axis=1),
+            np.split(self._half.areas(both)[: len(lower)], 2, axis=1),
+        )
+        return np.concatenate([own_side[0] + other_side[1], own_side[1] + other_side[0]])
+
+    def diagonal(self, F: Array) -> Array:
+        return self._half.areas(np.add(*np.split(F, 2)))
+
+    def weights(self, s: float, t: float) -> Array:
+        return np.concatenate(self._half.sides(s, t)[:: 1 if s >= t else -1])
+
+
+@lru_cache(maxsize=32)
+def grid(kind: type[Grid], *orders: int) -> Grid:
+    """Grids depend on nothing but their orders, so they are kept."""
+    return kind(*orders)

@@ -1,0 +1,101 @@
+"""What every discretisation of depth provides, and the tiling of pairs that they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from widelimit.numerics.inputs import Array, Indices
+from widelimit.numerics.maps import CovarianceMap
+from widelimit.numerics.pool import run_blocks
+
+_TABLE_BYTES = 2**27
+
+
+@dataclass(frozen=True)
+class Equation:
+    """K = Σ⁰ + (a sum or an integral of gain · V + bias), to be read at some pairs of layers or times."""
+
+    maps: tuple[CovarianceMap, ...]  # V, and V' if the tangent kernel is wanted: one channel for each
+    gain: float
+    bias: float
+    readouts: Array  # (R, 2)
+    threads: int | None
+
+
+def tiles(i: Indices, j: Indices, most_points: int) -> Iterator[tuple[Indices, Indices, Indices, Indices]]:
+    """Split pairs into groups that involve few points. Yield each group's pairs, its points, and i and j among those."""
+    side = max(1, most_points // 2)
+    keys = i // side * (j.max(initial=0) // side + 1) + j // side
+    order = np.argsort(keys, kind="stable")
+    for pairs in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(i) else ():
+        points, first, second = involved(i[pairs], j[pairs])
+        yield pairs, points, first, second
+
+
+def involved(i: Indices, j: Indices) -> tuple[Indices, Indices, Indices]:
+    """The points that occur in some pair, and i and j as positions among them."""
+    used = np.zeros(max(i.max(), j.max()) + 1, dtype=bool)
+    used[i] = used[j] = True
+    position = np.cumsum(used) - 1
+    return np.flatnonzero(used), position[i], position[j]
+
+
+def points_that_fit(equation: Equation, rows_per_point: int) -> int:
+    """How many points' tables of Hermite coefficients to hold at once."""
+    return max(1, _TABLE_BYTES // (8 * rows_per_point * (1 + sum(V.row for V in equation.maps))))
+
+
+@dataclass
+class Scheme(ABC):
+    """One discretisation of an equation."""
+
+    equation: Equation
+
+    @abstractmethod
+    def propagate(self, variances: Array, i: Indices, j: Indices, covariances: Array) -> tuple[Array, Array]:
+        """From Σ⁰, the readouts of each point with itself and of each pair: two arrays of (channels, R, count)."""
+
+
+@dataclass
+class TwoStageScheme(Scheme):
+    """A scheme that first finds, and remembers, each point's standard deviation at all of its times."""
+
+    _known: dict[float, tuple[Array, Array]] = field(default_factory=dict, init=False)
+
+    @property
+    @abstractmethod
+    def sizes(self) -> tuple[int, int, int]:
+        """The number of times, and how many points and how many pairs to solve together."""
+
+    @abstractmethod
+    def own(self, variances: Array) -> tuple[Array, Array]:
+        """The deviations, (points, times), and the readouts of each point with itself."""
+
+    @abstractmethod
+    def cross(self, scales: Array, tables: list[Array], i: Indices, j: Indices, covariances: Array) -> Array:
+        """The readouts of pairs, given the deviations and one row of each table for each of them."""
+
+    def propagate(self, variances: Array, i: Indices, j: Indices, covariances: Array) -> tuple[Array, Array]:
+        equation, (times, point_batch, pair_batch) = self.equation, self.sizes
+        fit = points_that_fit(equation, times)
+        new = np.array([variance for variance in variances.tolist() if variance not in self._known])
+        batches = _batches(new, min(fit, point_batch))
+        for batch, (paths, found) in zip(batches, run_blocks(self.own, batches, threads=equation.threads), strict=True):
+            self._known.update((variance, (paths[k], found[..., k])) for k, variance in enumerate(batch.tolist()))
+        known = [self._known[variance] for variance in variances.tolist()]
+
+        out = np.empty((len(equation.maps), len(equation.readouts), len(i)))
+        for pairs, points, first, second in tiles(i, j, fit):
+            scales = np.array([known[point][0] for point in points])
+            tables = [V.table(scales.ravel(), equation.threads) for V in equation.maps]
+            parts = _batches(np.arange(len(pairs)), pair_batch)
+            work = [(scales, tables, first[part], second[part], covariances[pairs[part]]) for part in parts]
+            results = run_blocks(lambda arguments: self.cross(*arguments), work, threads=equation.threads)
+            out[..., pairs] = np.concatenate(list(results), axis=-1)
+        return np.stack([found for _, found in known], axis=-1), out
+
+
+def _batches(items: Array | Indices, size: int) -> list[Array]:
+    return [np.asarray(items[start : start + size]) for start in range(0, len(items), size)]
