@@ -44,7 +44,7 @@ class Job:
             return self.model.depth
         if not self.model.shared:
             return 0
-        order = 2 if self.model.activation.kinks_between(-10, 10) else 4
+        order = 4 if self.model.activation.kinks == () else 2
         span = min(1 + self.model.sigma_w * self.model.T, _MOST_STEPS)
         return 8 * (len(self.stops) + math.ceil(span * (100 * self.tol) ** (-1 / order)))
 
@@ -61,7 +61,7 @@ class Job:
         """Bytes that one network takes while it runs."""
         count, dimension = self.points.shape
         states = 6 + (0 if isinstance(self.model, ResNet) else 4 * len(self.stops))
-        return 8 * self.width * (self.rows * (2 - self.dense) + count * states + dimension + self.outputs + 1)
+        return 8 * self.width * (self.rows * (2 - self.dense) + count * states + dimension + self.outputs + 2)
 
     def product_cost(self, rank: float) -> float:
         """Multiply-adds, roughly, to apply one network's W when its basis has `rank` rows."""
@@ -93,7 +93,8 @@ class Batch:
         """These networks' outputs and kernels, and their hidden covariances and first neurons at each stop."""
         job, size = self.job, len(networks)
         self.streams = open_streams(job.seed, networks)
-        self.ranks = np.zeros(size, dtype=np.intp)
+        self.ranks, self.columns = np.zeros((2, size), dtype=np.intp)
+        self.orders = np.tile(np.arange(job.width), (size, 1))
         with np.errstate(over="ignore", invalid="ignore"):
             h = job.points @ draw(self.streams, INPUT, job.width, job.points.shape[1]).swapaxes(1, 2)
             h *= job.scales.u
@@ -133,7 +134,7 @@ class Batch:
                 steps = min(steps, max(1, (self.basis.shape[1] - rank) // added))
             fields = Fields(
                 self.phi.address, job.dense, job.model.shared, job.scales.w, job.scales.b,
-                self.streams, self.biases, self.weights, self.basis, self.ranks,
+                self.streams, self.biases, self.weights, self.basis, self.ranks, self.orders, self.columns,
             )  # fmt: skip
             method(fields, networks, h, step, steps)
             count -= steps

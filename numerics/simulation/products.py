@@ -1,7 +1,7 @@
 """Products of a few vectors with many long rows.
 
 These are bound by memory traffic. BLAS copies its operands before it multiplies, which pays only for many vectors;
-for a few, the loops here read each row from memory once.
+for a few, the loops here read each row from memory once, in tiles of up to two vectors by four rows.
 """
 
 import numpy as np
@@ -10,10 +10,13 @@ from widelimit.numerics.compiler import jit
 from widelimit.numerics.inputs import Array
 
 _MANY = 8  # vectors from which BLAS is faster
-_TILE = 2048  # columns at a time, so that the vectors stay in cache while the rows stream past
+_TILE = 8192  # columns at a time, so that the vectors stay in cache while the rows stream past
+
+# These loops allocate nothing, so they do without reference counts, which would cost more than a short slice's work.
+_loop = jit(fastmath=True, _nrt=False)
 
 
-@jit(fastmath=True)
+@_loop
 def inner(x: Array, y: Array) -> float:
     """⟨x, y⟩."""
     total = 0.0
@@ -22,66 +25,78 @@ def inner(x: Array, y: Array) -> float:
     return total
 
 
-@jit(fastmath=True)
+@_loop
 def add_multiple(factor: float, x: Array, y: Array) -> None:
     """y += factor · x."""
     for i in range(x.size):
         y[i] += factor * x[i]
 
 
-@jit(fastmath=True)
-def _four_inners(x: Array, p: Array, q: Array, r: Array, s: Array, out: Array) -> None:
-    a = b = c = d = 0.0
-    for i in range(x.size):
-        a += x[i] * p[i]
-        b += x[i] * q[i]
-        c += x[i] * r[i]
-        d += x[i] * s[i]
-    out[0] += a
-    out[1] += b
-    out[2] += c
-    out[3] += d
+@_loop
+def _add_inners(vectors: Array, rows: Array, table: Array, start: int, stop: int) -> None:
+    """table += vectors @ rowsᵀ, over these columns."""
+    fours = len(rows) // 4 * 4
+    for j in range(0, fours, 4):
+        p, q, r, s = rows[j, start:stop], rows[j + 1, start:stop], rows[j + 2, start:stop], rows[j + 3, start:stop]
+        for i in range(0, len(vectors), 2):
+            other = min(i + 1, len(vectors) - 1)  # an odd vector is paired with itself, which costs no traffic
+            x, y = vectors[i, start:stop], vectors[other, start:stop]
+            xp = xq = xr = xs = yp = yq = yr = ys = 0.0
+            for k in range(x.size):
+                xp, xq, xr, xs = xp + x[k] * p[k], xq + x[k] * q[k], xr + x[k] * r[k], xs + x[k] * s[k]
+                yp, yq, yr, ys = yp + y[k] * p[k], yq + y[k] * q[k], yr + y[k] * r[k], ys + y[k] * s[k]
+            for k, (first, second) in enumerate(((xp, yp), (xq, yq), (xr, yr), (xs, ys))):
+                table[i, j + k] += first
+                if other > i:
+                    table[other, j + k] += second
+    for j in range(fours, len(rows)):
+        for i in range(len(vectors)):
+            table[i, j] += inner(vectors[i, start:stop], rows[j, start:stop])
 
 
-@jit(fastmath=True)
-def _add_four(y: Array, p: Array, q: Array, r: Array, s: Array, factors: Array) -> None:
-    a, b, c, d = factors[0], factors[1], factors[2], factors[3]
-    for i in range(y.size):
-        y[i] += a * p[i] + b * q[i] + c * r[i] + d * s[i]
+@_loop
+def _add_rows(sign: float, table: Array, rows: Array, vectors: Array, start: int, stop: int) -> None:
+    """vectors += sign · table @ rows, over these columns."""
+    fours = len(rows) // 4 * 4
+    for j in range(0, fours, 4):
+        p, q, r, s = rows[j, start:stop], rows[j + 1, start:stop], rows[j + 2, start:stop], rows[j + 3, start:stop]
+        for i in range(0, len(vectors), 2):
+            x, (xp, xq, xr, xs) = vectors[i, start:stop], _four(sign, table[i, j:])
+            if i + 1 == len(vectors):
+                for k in range(x.size):
+                    x[k] += xp * p[k] + xq * q[k] + xr * r[k] + xs * s[k]
+                continue
+            y, (yp, yq, yr, ys) = vectors[i + 1, start:stop], _four(sign, table[i + 1, j:])
+            for k in range(x.size):
+                a, b, c, d = p[k], q[k], r[k], s[k]
+                x[k] += xp * a + xq * b + xr * c + xs * d
+                y[k] += yp * a + yq * b + yr * c + ys * d
+    for j in range(fours, len(rows)):
+        for i in range(len(vectors)):
+            add_multiple(sign * table[i, j], rows[j, start:stop], vectors[i, start:stop])
+
+
+@_loop
+def _four(sign: float, factors: Array) -> tuple[float, float, float, float]:
+    return sign * factors[0], sign * factors[1], sign * factors[2], sign * factors[3]
 
 
 @jit
-def coordinates(vectors: Array, rows: Array) -> Array:
-    """vectors @ rowsᵀ."""
+def coordinates(vectors: Array, rows: Array, columns: int) -> Array:
+    """vectors @ rowsᵀ, for rows that are zero past the first `columns`."""
     if len(vectors) >= _MANY:
         return np.dot(vectors, rows.T)  # type: ignore[no-any-return]
-    out = np.zeros((len(vectors), len(rows)))
-    fours = len(rows) // 4 * 4
-    for a in range(0, rows.shape[1], _TILE):
-        b = a + _TILE
-        for j in range(0, fours, 4):
-            p, q, r, s = rows[j, a:b], rows[j + 1, a:b], rows[j + 2, a:b], rows[j + 3, a:b]
-            for i in range(len(vectors)):
-                _four_inners(vectors[i, a:b], p, q, r, s, out[i, j:])
-        for j in range(fours, len(rows)):
-            for i in range(len(vectors)):
-                out[i, j] += inner(vectors[i, a:b], rows[j, a:b])
-    return out
+    table = np.zeros((len(vectors), len(rows)))
+    for start in range(0, columns, _TILE):
+        _add_inners(vectors, rows, table, start, min(start + _TILE, columns))
+    return table
 
 
 @jit
-def add_combinations(factors: Array, rows: Array, vectors: Array) -> None:
-    """vectors += factors @ rows."""
+def add_combinations(sign: float, table: Array, rows: Array, vectors: Array, columns: int) -> None:
+    """vectors += sign · table @ rows, for rows that are zero past the first `columns`."""
     if len(vectors) >= _MANY:
-        add_multiple(1.0, np.dot(factors, rows).ravel(), vectors.ravel())
+        add_multiple(sign, np.dot(table, rows).ravel(), vectors.ravel())
         return
-    fours = len(rows) // 4 * 4
-    for a in range(0, rows.shape[1], _TILE):
-        b = a + _TILE
-        for j in range(0, fours, 4):
-            p, q, r, s = rows[j, a:b], rows[j + 1, a:b], rows[j + 2, a:b], rows[j + 3, a:b]
-            for i in range(len(vectors)):
-                _add_four(vectors[i, a:b], p, q, r, s, factors[i, j:])
-        for j in range(fours, len(rows)):
-            for i in range(len(vectors)):
-                add_multiple(factors[i, j], rows[j, a:b], vectors[i, a:b])
+    for start in range(0, columns, _TILE):
+        _add_rows(sign, table, rows, vectors, start, min(start + _TILE, columns))

@@ -7,7 +7,7 @@ import numpy as np
 from widelimit.numerics.compiler import apply, jit
 from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.simulation.gaussians import BIASES, BLOCKS, Words, fill
-from widelimit.numerics.simulation.matrix_free import multiply
+from widelimit.numerics.simulation.matrix_free import compact, multiply
 from widelimit.numerics.simulation.products import add_multiple, coordinates
 
 
@@ -24,23 +24,28 @@ class Fields(NamedTuple):
     weights: Array  # dense: the matrix. Matrix-free: the images of `basis`
     basis: Array
     ranks: Indices
+    orders: Indices  # the order of neurons in the basis
+    columns: Indices  # how many of them it uses
 
 
 @jit
 def _slope(fields: Fields, i: int, h: Array, features: Array) -> Array:
     """W φ(h) + b for network i, at each row of h. Unshared blocks draw their W and b first."""
     apply(fields.activation, h.ravel(), features.ravel())
-    stream, bias = fields.streams[i, BLOCKS], fields.biases[i]
+    stream, weights, bias, columns = fields.streams[i, BLOCKS], fields.weights[i], fields.biases[i], h.shape[1]
     if not fields.shared:
         fields.ranks[i] = 0
         if fields.dense:
-            fill(stream, fields.weights[i].ravel())
+            fill(stream, weights.ravel())
         if fields.bias_scale:
             fill(fields.streams[i, BIASES], bias)
     if fields.dense:
-        slope = coordinates(features, fields.weights[i])
+        slope = coordinates(features, weights, columns)
     else:
-        slope, fields.ranks[i] = multiply(features, fields.basis[i], fields.weights[i], fields.ranks[i], stream)
+        if fields.shared:
+            features, columns = compact(features, fields.orders[i], fields.columns[i])
+            fields.columns[i] = columns
+        slope, fields.ranks[i] = multiply(features, columns, fields.basis[i], weights, fields.ranks[i], stream)
     weight_scale, bias_scale = fields.weight_scale, fields.bias_scale
     for row in slope:
         for j in range(row.size):
