@@ -15,6 +15,7 @@ from flint import arb, fmpq
 
 from widelimit.checks.results import EVIDENCE
 from widelimit.errors import require_choice
+from widelimit.theory.enclosures import Interval, enclose, rational
 
 _LONGEST_FORMULA = 60
 
@@ -137,8 +138,16 @@ def _compare_precisely(what: str, relation: str, value: Any, claimed: Any, slack
 
 
 def _ball(number: Any) -> arb:
-    is_fraction = isinstance(number, numbers.Rational)
-    return arb(fmpq(int(number.numerator), int(number.denominator)) if is_fraction else number)
+    if isinstance(number, numbers.Rational):
+        return arb(fmpq(int(number.numerator), int(number.denominator)))
+    if isinstance(number, sp.Basic):
+        return as_ball(enclose(number))
+    return arb(number)
+
+
+def as_ball(interval: Interval) -> arb:
+    """A ball that holds one of `theory.enclosures`' intervals."""
+    return _ball(rational(interval.a)).union(_ball(rational(interval.b)))
 
 
 def _big_float(number: Any) -> Any:

@@ -26,7 +26,7 @@ def lipschitz(phi: Activation) -> sp.Expr:
 
 
 class Realised:
-    """The flow, or the blocks, with weights W from the states `starts`. It has κ = λ max ‖Wˡ‖, and φ₀ for each start."""
+    """The flow, or the blocks, with weights W from the states `starts`. κ is λ max ‖Wˡ‖; `phi0` holds each ‖φ₀‖."""
 
     def __init__(self, phi: Activation, W: Array, starts: Array, T: float) -> None:
         weights, self.starts = np.array(W, dtype=float), np.array(starts, dtype=float)

@@ -18,7 +18,7 @@ def plain_text(text: str) -> str:
     """`text` with each formula spelt in Unicode.
 
     >>> plain_text(r"So $\\|h^L - h(T)\\| \\le \\frac{a + b}{\\kappa} e^{\\kappa T}$.")
-    'So ‖hᴸ − h(T)‖ ≤ ((a + b)/κ) e^(κT).'
+    'So ‖hᴸ − h(T)‖ ≤ ((a + b)/κ)e^(κT).'
     """
     return re.sub(r"\$([^$]+)\$", lambda match: _tidy(_spell(convert_to_element(match[1]))), text)
 
@@ -27,10 +27,12 @@ def _tidy(text: str) -> str:
     return re.sub(r"(?<=[(\[{⟨]) | (?=[)\]}⟩,])", "", " ".join(text.split()))
 
 
-def _grouped(text: str) -> str:
-    text = _tidy(text)
-    is_one_thing = re.fullmatch(r"√?(\d+|[^\W\d][\W\w]?(?<![A-Za-zα-ω]{2})|\w_\w\W?|\w{3,})|‖[^‖]*‖\S?|.", text)
-    return text if is_one_thing and not re.fullmatch(r".*\d\w.*|.*[α-ω]\w\w.*", text, re.ASCII) else f"({text})"
+def _grouped(node: Element) -> str:
+    """The node's text, in brackets unless it is one symbol, one norm, or one bracket already."""
+    while node.tag == "mrow" and len(node) == 1:
+        node = node[0]
+    text = _tidy(_spell(node))
+    return text if node.tag != "mrow" or re.fullmatch(r"‖[^‖]*‖|\([^()]*\)", text) else f"({text})"
 
 
 def _script(text: str, alphabet: dict[str, str], mark: str) -> str:
@@ -55,9 +57,9 @@ def _spell(node: Element) -> str:
         case "mfrac" if node.get("linethickness") == "0":
             return f"{parts[0]} choose {parts[1]}"
         case "mfrac":
-            return f" ({_grouped(parts[0])}/{_grouped(parts[1])}) "
+            return f"({_grouped(node[0])}/{_grouped(node[1])})"
         case "msqrt":
-            return f"√{_grouped(''.join(parts))} "
+            return f"√{_grouped(node[0])} "
         case "mtr" | "mtable":
             return (", " if node.tag == "mtr" else "; ").join(parts)
         case "mspace":

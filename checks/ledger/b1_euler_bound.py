@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from flint import arb
+from scipy.linalg import hadamard
 
 from widelimit.checks.claims import claim
-from widelimit.checks.comparisons import Comparison, at_most, equal, every
+from widelimit.checks.comparisons import Comparison, as_ball, at_most, equal, every
 from widelimit.checks.conditions import LIPSCHITZ
 from widelimit.checks.estimates import mean_rate, rate
 from widelimit.checks.experiments.euler import euler
@@ -73,6 +74,8 @@ def second_derivative(run: Run) -> None:
     for phi in run.activations("softplus"):
         if not phi.kinks_between(0, 0):
             run.case(curvature_at_origin, phi=phi)
+        if not run.refuted:  # φ'(0) may be 0. This W gathers four units' φ(0) onto one that is a little way off 0
+            run.case(printed_curvature, phi=phi, W=hadamard(4) / 2, starts=[[0.25, 0, 0, 0]])
     if not run.refuted:
         _search(run, printed_curvature)
 
@@ -103,12 +106,7 @@ def _flow_from_origin(phi: Activation, steps: int = 1000) -> arb:
         slope = enclose(phi.expr, state.mid)
         radius = abs(state - state.mid) * spread + abs(slope) * (spread - 1 - lam / steps) / lam
         state = state.mid + slope / steps + radius * iv.mpf([-1, 1])
-    return _as_ball(state)
-
-
-def _as_ball(interval: Any) -> arb:
-    centre = float(interval.mid)
-    return arb(centre, float(abs(interval - centre).b) * (1 + 1e-15))
+    return as_ball(state)
 
 
 @probe
@@ -181,7 +179,7 @@ def growth_corrected(run: Run) -> None:
 
 @probe
 def error_from_origin(phi: Activation) -> Comparison:
-    error = abs(_flow_from_origin(phi) - _as_ball(enclose(phi(0))))
+    error = abs(_flow_from_origin(phi) - as_ball(enclose(phi(0))))
     return at_most(f"{phi}, x = 0 and n = W = L = 1, the error against the printed bound", error, 0)
 
 

@@ -27,6 +27,8 @@ def verify(
     from widelimit import verification
     from widelimit.reports.terminal import verdict_table
 
+    if junit and junit.is_dir():
+        raise InputError(f"--junit is the folder {junit}; name a file, such as {junit / 'junit.xml'}.")
     for folder in (out, *([junit.parent] if junit else [])):  # before minutes of work, not after
         existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
         if not existing.is_dir():

@@ -1,0 +1,82 @@
+"""`widelimit verify`, `claims` and `explain`."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from widelimit.checks import runner
+from widelimit.checks.ledger import select
+from widelimit.cli import main
+
+
+@pytest.fixture
+def widelimit(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["widelimit", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_a_reproduced_refutation_is_a_success(widelimit, tmp_path):
+    status, out, _ = widelimit("verify", "A.gronwall", "--junit", "ci/claims.xml")
+    assert status == 0
+    assert "1 refuted" in out
+    assert json.loads((tmp_path / "widelimit-report/report.json").read_bytes())["claims"][0]["verdict"] == "refuted"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["ci", "widelimit-report"]
+
+
+def test_an_unexpected_verdict_exits_with_1(widelimit, monkeypatch):
+    monkeypatch.setattr(runner, "select", lambda ids: [replace(select(ids)[0], expected="supported")])
+    status, out, _ = widelimit("verify", "A.gronwall")
+    assert status == 1
+    assert "Not as expected: A.gronwall" in out
+
+
+@pytest.mark.parametrize(("phi", "verdict"), [("cos", "refuted"), ("tanh", "supported"), ("x^2", "inapplicable")])
+def test_any_verdict_on_a_chosen_activation_is_a_finding(widelimit, phi, verdict):
+    status, out, _ = widelimit("verify", "B.second-derivative", "--activation", phi, "--profile", "quick")
+    assert status == 0
+    assert f"1 {verdict} for φ = {phi}" in out
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["verify", "Z"],
+        ["verify", "--profile", "slow"],
+        ["verify", "--seed", "-1"],
+        ["verify", "--activation", "print(7)"],
+        ["verify", "--out", "file/folder"],
+        ["verify", "--junit", "."],
+        ["claims", "A.eulr"],
+        ["explain", "A"],
+        ["explain", "A.euler", "--report", "file"],
+    ],
+)
+def test_bad_usage_is_one_line_and_exits_with_2(widelimit, arguments, tmp_path):
+    (tmp_path / "file").touch()
+    status, out, error = widelimit(*arguments)
+    assert (status, out, len(error.splitlines())) == (2, "", 1)
+
+
+def test_claims_lists_the_whole_ledger(widelimit):
+    status, out, _ = widelimit("claims")
+    assert status == 0
+    assert {claim.id for claim in select()} <= set(out.split())
+
+
+def test_the_snippet_of_a_saved_witness_runs_in_a_new_process(widelimit):
+    widelimit("verify", "A.bai-yin", "--profile", "quick", "--out", "saved")
+    status, out, _ = widelimit("explain", "A.bai-yin", "--report", "saved")
+    assert status == 0
+    assert "Theorem A.3" in out and "A.bai-yin/corrected" in out
+    shown = subprocess.run([sys.executable, "-c", out[out.index("from widelimit") :]], capture_output=True, check=True)
+    assert b"violated (exact)" in shown.stdout and b"42 > 32" in shown.stdout
