@@ -192,7 +192,7 @@ def _shown(number: Any, digits: int) -> str:
     if (
         isinstance(number, sp.Expr)
         and number.is_number
-        and number.is_finite
+        and not number.is_infinite
         and not (number.is_Rational and len(str(number)) < 12)
     ):
         rounded = _shown(float(number), digits)

@@ -57,6 +57,8 @@ def select(ids: str | Iterable[str] | None = None) -> list[Claim]:
 
 def replay(probe: str, /, **arguments: Any) -> Comparison:
     """Recompute a witness: `replay(witness["probe"], **witness["arguments"])`."""
+    if probe not in PROBES:  # its name starts with its module's, which is usually in the ledger
+        _section(probe[:1].upper())
     if probe not in PROBES:
         select()
     return call(find_probe(probe), arguments)
