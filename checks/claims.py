@@ -52,8 +52,8 @@ class Claim:
         """Run the check. A crash gives the verdict `error`."""
         run = Run(self.id, self.hypotheses, activation, profile, seed)
         outcome = examine(self.check, run)
-        expected = None if run.is_specialised else self.expected
-        return Result(**self.describe() | outcome | {"expected": expected})
+        outcome["expected"] = None if run.is_specialised else self.expected
+        return Result(**self.describe() | outcome)
 
     def require(self, *, activation: ActivationLike | None = None, profile: str = "quick", seed: int = 0) -> Result:
         """Run the check in a test: raise AssertionError, with the witness, unless the verdict is the expected one."""

@@ -189,12 +189,8 @@ def _shown(number: Any, digits: int) -> str:
         return f"{number:.{digits}g}" if math.isfinite(number) else str(number)
     if isinstance(number, arb):
         return str(number.str(digits, radius=False))
-    if (
-        isinstance(number, sp.Expr)
-        and number.is_number
-        and not number.is_infinite
-        and not (number.is_Rational and len(str(number)) < 12)
-    ):
+    is_value = isinstance(number, sp.Expr) and number.is_number and not number.is_infinite
+    if is_value and not (number.is_Rational and len(str(number)) < 12):
         rounded = _shown(float(number), digits)
         return rounded if len(str(number)) > _LONGEST_FORMULA / 2 else f"{number} ({rounded})"
     return str(number) if _evidence(number) == "exact" else str(mpmath.nstr(number, digits))

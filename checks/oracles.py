@@ -57,6 +57,7 @@ def covariance_by_quadrature(phi: Activation, s: float, t: float, rho: float, co
         z, weights = gauss_rule(np.sort(np.concatenate([grid, breaks.clip(-_REACH, _REACH)], axis=-1)), count)
         return z, weights * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
 
-    z, outer = gaussian(kinks / s)
+    blurred = (kinks[:, None] / t + rest * np.array([-4, 0, 4])) / (rho or 1)  # the inner mean bends sharply there
+    z, outer = gaussian(np.append(kinks / s, blurred))
     other, inner = gaussian((kinks / t - rho * z[:, None]) / rest)
     return float((outer * function(s * z)) @ (inner * function(t * (rho * z[:, None] + rest * other))).sum(axis=1))

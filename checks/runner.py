@@ -20,7 +20,7 @@ def run_claims(
 ) -> list[Result]:
     """The results of the selected claims, in the ledger's order. They do not depend on `jobs`."""
     checked = Run("", (), activation, profile, seed)  # refuse bad arguments once, before any work starts
-    options = {"activation": checked.activation, "profile": profile, "seed": seed}
+    options: dict[str, Any] = {"activation": checked.activation, "profile": profile, "seed": seed}
     claims = select(ids)
     workers = min(len(claims), thread_count(None) if jobs is None else require_integer("jobs", jobs, 1))
     results = (claim.judge(**options) for claim in claims) if workers <= 1 else _in_processes(claims, options, workers)

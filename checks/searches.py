@@ -31,7 +31,8 @@ def _seed_alone() -> Iterator[None]:
     if cache is None or not hasattr(providers, "_get_local_constants"):
         yield
         return
-    with mock.patch.multiple(providers, _get_local_constants=providers.Constants, CONSTANTS_CACHE=type(cache)(1024)):
+    no_literals = vars(providers)["Constants"]
+    with mock.patch.multiple(providers, _get_local_constants=no_literals, CONSTANTS_CACHE=type(cache)(1024)):
         yield
 
 

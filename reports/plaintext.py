@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 
-_RAISED = dict(zip("0123456789+−*′⊤⊥†LTdijklmnst", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻*′ᵀ⊥†ᴸᵀᵈⁱʲᵏˡᵐⁿˢᵗ", strict=True))
+_RAISED = dict(zip("0123456789+−*′″⊤⊥†LTdijklmnst", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻*′″ᵀ⊥†ᴸᵀᵈⁱʲᵏˡᵐⁿˢᵗ", strict=True))
 _LOWERED = dict(zip("0123456789+−", "₀₁₂₃₄₅₆₇₈₉₊₋", strict=True))
 _SPACED = set("=≠≈∼≤≥<>→∈∉≻⪰+−×⇔⇒⟺⟹")
 _PLAIN_LETTERS = {"ℓ": "l", "ϕ": "φ", "∥": "‖", "∗": "*", "\u00a0": " "}
@@ -36,7 +36,7 @@ def _grouped(node: Element) -> str:
 
 
 def _script(text: str, alphabet: dict[str, str], mark: str) -> str:
-    text = text.replace(" ", "")
+    text = re.sub(r" ?([^\w ]) ?", r"\1", text.strip())
     if set(text) <= alphabet.keys():
         return "".join(alphabet[character] for character in text)
     return f"{mark}{text}" if len(text) == 1 or text in ("min", "max") else f"{mark}({text})"
@@ -73,6 +73,8 @@ def _joined(parts: list[str]) -> str:
         is_sign = part in (" − ", " + ") and (not text.strip() or text.rstrip()[-1] in _SPACED | set(_OPENS + ","))
         if part.startswith("(") and re.search(r"[a-z]{2} $", text):  # a function's name, then its argument
             text = text.rstrip()
+        if part[:1].isalpha() and re.search(r"[_^]\w+$", text):  # where a script ends
+            text += " "
         text += part.strip() if is_sign else part
     return text
 

@@ -18,7 +18,7 @@ from widelimit.numerics.inputs import Array
 
 def _norms(m: int, count: int, rng: np.random.Generator) -> Array:
     A = rng.standard_normal((count, m, m))
-    return np.sqrt(np.linalg.eigvalsh(A @ A.mT)[:, -1])
+    return np.asarray(np.sqrt(np.linalg.eigvalsh(A @ A.mT)[:, -1]))
 
 
 @probe

@@ -203,7 +203,7 @@ def uniform_unshared(run: Run) -> None:
     for phi in run.activations("identity"):
         if phi == activation("identity"):
             run.case(scalar_mean_square)
-        run.test(unshared_order, phi=phi, order=-1, networks=run.size(500, 4_000), seed=run.seed())
+        run.test(unshared_order, phi=phi, order=-1, networks=run.size(2_000, 10_000), seed=run.seed())
 
 
 @probe
@@ -233,8 +233,8 @@ def unshared_error(phi: Activation, depth: int, width: int, networks: int, seed:
 )
 def uniform_unshared_corrected(run: Run) -> None:
     run.case(unshared_bound_factors)
-    networks = run.size(500, 4_000)
+    networks = run.size(2_000, 10_000)
     for phi in run.activations("relu"):
         for width in (1, 8, 64):
-            run.test(unshared_error, phi=phi, depth=32, width=width, networks=networks, seed=run.seed())
+            run.test(unshared_error, phi=phi, depth=32, width=width, networks=networks // 4, seed=run.seed())
         run.test(unshared_order, phi=phi, order=-0.5, networks=networks, seed=run.seed())

@@ -1,5 +1,6 @@
 """Appendix G: the kernel as the depth grows."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -109,7 +110,7 @@ def identity_limit(sigma_w: str, T: str, printed: bool) -> Comparison:
 def recursion_limit(model: NeuralODE, X: Array, printed: bool) -> Comparison:
     limit, error = depth_limit(lambda L: _hidden(model, X, L), 128)
     factor = model.sigma_w * model.T if printed else 1
-    solution = kernel(NeuralODE(**vars(model) | {"sigma_w": model.sigma_w * factor}), X, kind="hidden", tol=_TOL)
+    solution = kernel(replace(model, sigma_w=model.sigma_w * factor), X, kind="hidden", tol=_TOL)
     what = f"{model.activation}, the depth limit against the equation's solution"
     return equal(what, limit, solution, tolerance=error + 2 * _TOL * solution.max())
 

@@ -82,7 +82,7 @@ def printed_weights(phi: Activation, a: str, c: str, b: str) -> Comparison:
     printed, true = (closed_covariance_map(phi, *law) for law in laws)
     if printed is not None:
         return equal(what, printed, true)
-    printed, true = (covariance_map(phi, *map(float, law), 1e-10) for law in laws)
+    printed, true = (covariance_map(phi, *np.array(law, dtype=float)).item() for law in laws)
     return equal(what, printed, true, tolerance=1e-8 * (abs(printed) + abs(true)))
 
 
@@ -102,7 +102,7 @@ _TABLE = (
     hypotheses=(ANY,),
     expected="refuted",
     fault="typo",
-    note=r"The exponent needs $\Sigma^{-1}$. A correlation of $\pm 1$ and a variance of 0 then need cases of their own.",
+    note=r"The exponent needs $\Sigma^{-1}$. A correlation of $\pm 1$ and a variance of 0 are then special cases.",
 )
 def lookup(run: Run) -> None:
     for phi in run.activations("identity"):
@@ -128,7 +128,7 @@ def _table(phi: Activation, nodes: int) -> LookupTable:
 
 @probe
 def table_kernel(model: ResNet, X: Array) -> Comparison:
-    """Interpolation errs at second order in the table's spacing, so a coarser table measures it. u's spacing is 0.08."""
+    """A coarser table measures the error of interpolation. The sum over u, at spacing 0.08, adds its own."""
     true = kernel(model, X)
     largest = 1.2 * kernel(model, X, kind="hidden").max()
     tables = (LookupTable(model.activation, largest, variances=n + 1, correlations=2 * n + 1) for n in (8, 32))
@@ -142,7 +142,7 @@ def table_kernel(model: ResNet, X: Array) -> Comparison:
     title="With the inverse covariance, the lookup table holds the covariance map",
     kind="step",
     statement=rf"{_TABLE} \Sigma^{{-1}} (u_a, u_b)^\top)$.",
-    reading=r"At a correlation of $\pm 1$ the weights lie on a diagonal of the grid, and at a variance of 0 on an axis.",
+    reading=r"At a correlation of $\pm 1$ the weights lie on a diagonal, and at a variance of 0 on an axis.",
     hypotheses=(ANY,),
 )
 def lookup_corrected(run: Run) -> None:

@@ -64,7 +64,7 @@ def test_the_terminal_shows_surprises_and_standing_and_reads_no_markup(report):
 @pytest.mark.parametrize(
     ("latex", "text"),
     [
-        (r"$\sigma_w^2 T^2 V(\Sigma^0)$", "σ_w²T²V(Σ⁰)"),
+        (r"$\sigma_w^2 T^2 V(\Sigma^0)$", "σ_w² T²V(Σ⁰)"),
         (r"$L^{-1/2}$ and $x = -1$", "L^(−1/2) and x = −1"),
         (r"$\frac{hM}{2\Lambda}$", "((hM)/(2Λ))"),
         (r"$\frac{\|\varphi_0\|}{\lambda}(G^k - 1)$", "(‖φ₀‖/λ)(Gᵏ − 1)"),
