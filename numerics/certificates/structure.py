@@ -1,0 +1,217 @@
+"""Exact reasons for a singular Gram matrix: identities Σ cᵢ f(xᵢ) = 0 that every network f of the model obeys.
+
+So they hold for the tangent kernel too. A float is the binary number that it stores, and nothing is rounded.
+"""
+
+import math
+import numbers
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import fmpz_mat
+from numpy.typing import ArrayLike, NDArray
+
+from widelimit.errors import LimitError
+from widelimit.numerics.inputs import as_points
+from widelimit.theory.activations import Activation, x
+from widelimit.theory.models import Model, ResNet, require_model
+
+Rows = NDArray[Any]  # float64, or Fractions
+MOST_ROWS = 1000
+_MOST_DEGREE = 64
+_MOST_WORK = 200_000  # entries times degrees, in a search for a dependence that counting does not guarantee
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """Σ cᵢ f(xᵢ) = 0 over these `rows`, where c is `coefficients()`, which can take far longer than the rest.
+
+    `cause` is "zero-kernel", "zero-row", "duplicates", "parallel", "antipodal" or "rank". `text` says it in words,
+    and counts rows from 0.
+    """
+
+    cause: str
+    text: str
+    rows: tuple[int, ...]
+    coefficients: Callable[[], Sequence[Any]] = field(repr=False)
+
+
+def exact_rows(X: ArrayLike) -> Rows:
+    """`X` as float64, or as Fractions if it holds numbers that float64 might round."""
+    points, given = as_points(X), np.asarray(X)
+    if given.dtype.kind == "O" or (given.dtype.kind in "iu" and np.abs(points).max() >= 2**53):
+        return np.array([[_fraction(value) for value in row] for row in given.tolist()], dtype=object)
+    return points
+
+
+def _fraction(value: Any) -> Fraction:
+    if isinstance(value, numbers.Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    return Fraction(float(value))
+
+
+def integers(rows: Rows) -> tuple[fmpz_mat, int]:
+    """The rows as whole numbers, and their common denominator."""
+    ratios = [value.as_integer_ratio() for value in rows.ravel().tolist()]
+    unit = math.lcm(*{q for _, q in ratios})
+    return fmpz_mat(*rows.shape, [p * (unit // q) for p, q in ratios]), unit
+
+
+def active_blocks(model: Model) -> float:
+    """How many blocks add a function of x to the hidden state. The unshared ODE has none, and the shared one ∞."""
+    if isinstance(model, ResNet):
+        return model.depth if model.beta and model.sigma_w else 0
+    return math.inf if model.shared and model.T and model.sigma_w else 0
+
+
+def find_dependence(model: Model, X: ArrayLike) -> Dependence | None:
+    """An exact reason why the kernel is singular on X, in time linear in its size. None proves nothing.
+
+    >>> find_dependence(ResNet("tanh", depth=3), [[1, 2], [0, 1], [-1, -2]]).text
+    'rows 0 and 2 are antipodal, and tanh is odd'
+    """
+    require_model(model)
+    model.activation.require_numeric()
+    return next(_dependences(model, exact_rows(X)), None)
+
+
+def _dependences(model: Model, rows: Rows) -> Iterator[Dependence]:
+    phi, blocks, centred = model.activation, active_blocks(model), model.sigma_b == 0
+    if model.sigma_v == 0 or phi.expr == 0:
+        yield Dependence("zero-kernel", "the kernel is zero, since sigma_v or the activation is", (0,), lambda: (1,))
+    if model.sigma_u == 0:
+        rows = np.zeros((len(rows), 1))
+        if len(rows) > 1:
+            yield Dependence("duplicates", "sigma_u is 0, so all rows are alike", (0, 1), lambda: (1, -1))
+    zeros = np.flatnonzero(~rows.astype(bool).any(axis=1)).tolist()
+    if zeros and centred and phi(0) == 0:
+        yield Dependence("zero-row", f"row {zeros[0]} is zero, with φ(0) = 0 and no bias", (zeros[0],), lambda: (1,))
+
+    degree = phi.homogeneity if centred and (blocks == 0 or phi.homogeneity == 1) else None
+    pairs = []  # (i, j, g) with g f(xⱼ) = f(-xᵢ)
+    for i, j, ratio in _collinear(rows, scaled=degree is not None):
+        g = 1 if abs(ratio) == 1 else sp.Rational(abs(ratio)) ** -degree
+        if ratio == 1:
+            yield _pair("duplicates", "duplicates", i, j, -1)
+        elif ratio > 0:
+            yield _pair("parallel", f"parallel, and {phi} is homogeneous with no bias", i, j, -g)
+        elif centred and phi.is_odd:
+            yield _pair("antipodal", f"antipodal, and {phi} is odd", i, j, g)
+        elif centred and blocks == 0 and phi.is_even:
+            yield _pair("antipodal", f"antipodal, and {phi} is even", i, j, -g)
+        elif centred and blocks == 0:
+            pairs.append((i, j, g))
+    if pairs:
+        yield from _by_parity(phi, rows, pairs, zeros)
+
+    degrees = _network_degrees(phi, blocks, centred)
+    if degrees is not None and (found := _polynomial_dependence(rows, degrees)):
+        text = f"the network is a polynomial of degree {max(degrees)} in x, so its values on {_named(found[0])} are "
+        yield Dependence("rank", text + "linearly dependent", *found)
+
+
+def _pair(cause: str, how: str, i: int, j: int, weight: Any) -> Dependence:
+    return Dependence(cause, f"rows {i} and {j} are {how}", (i, j), lambda: (1, weight))
+
+
+def _named(rows: Sequence[int]) -> str:
+    if len(rows) > 8:
+        return f"{len(rows):,} of rows {min(rows)} to {max(rows)}"
+    *first, last = sorted(rows)
+    return f"rows {', '.join(map(str, first))} and {last}" if first else f"row {last}"
+
+
+def _collinear(rows: Rows, scaled: bool) -> Iterator[tuple[int, int, Fraction]]:
+    """Each (i, j, t) with i < j and xⱼ = t xᵢ, where t is ±1 unless `scaled`. A row is a j only once.
+
+    Equal quotients round alike, so a hash of the rounded direction misses nothing. A match is confirmed exactly.
+    """
+    seen: dict[int, list[int]] = {}
+    for j, row in enumerate(rows):
+        place = int(np.abs(row).argmax())
+        pivot = row[place]
+        line = (row / pivot if scaled and pivot else -row if pivot < 0 else row) + 0  # adding 0 turns -0.0 into 0.0
+        earlier = seen.setdefault(hash(tuple(line) if line.dtype == object else line.tobytes()), [])
+        ratios = [(i, t) for i in earlier if (t := _ratio(rows[i], row, place)) and (scaled or abs(t) == 1)]
+        if ratios:
+            i, t = max(ratios, key=lambda found: found[1] > 0)
+            yield i, j, t
+        earlier.append(j)
+
+
+def _ratio(first: Rows, second: Rows, place: int) -> Fraction | None:
+    for sign in (1, -1):
+        if (first == sign * second).all():
+            return Fraction(sign)
+    t = Fraction(second[place]) / Fraction(first[place]) if first[place] else None
+    return t if t and all(t * Fraction(p) == q for p, q in zip(first.tolist(), second.tolist(), strict=True)) else None
+
+
+def _by_parity(
+    phi: Activation, rows: Rows, pairs: list[tuple[int, int, Any]], zeros: list[int]
+) -> Iterator[Dependence]:
+    """With no block, f(x) ± f(-x) sees one part of φ. If that is a polynomial, enough pairs are dependent."""
+    for name, part, sign in (("even", phi.even_part, 1), ("odd", phi.odd_part, -1)):
+        if part.polynomial is None:
+            continue
+        lone = zeros[:1] if sign > 0 and part.polynomial.subs(x, 0) == phi(0) else []  # 0 is its own antipode
+        terms = [{i: 2} for i in lone] + [{i: 1, j: sign * g} for i, j, g in pairs]
+        if found := _polynomial_dependence(rows[[min(term) for term in terms]], _degrees(part)):
+            used, weights = [terms[k] for k in found[0]], found[1]
+            members = tuple(i for term in used for i in term)
+            shape = "constant" if part.is_constant else "linear" if part.is_affine else "a polynomial"
+            text = f"{_named(members)} form antipodal pairs, the {name} part of {phi} is {shape}, and no block acts"
+            yield Dependence("antipodal", text, members, _spread(used, weights))
+
+
+def _spread(terms: list[dict[int, Any]], weights: Callable[[], Sequence[Any]]) -> Callable[[], Sequence[Any]]:
+    return lambda: [weight * g for weight, term in zip(weights(), terms, strict=True) for g in term.values()]
+
+
+def _degrees(polynomial: Activation) -> set[int]:
+    return {k for (k,), value in sp.Poly(polynomial.polynomial, x).terms() if value != 0}
+
+
+def _network_degrees(phi: Activation, blocks: float, centred: bool) -> set[int] | None:
+    """The degrees of the monomials in x that the network's output can hold, if they are few."""
+    if phi.polynomial is None:
+        return None
+    own, hidden, layer = _degrees(phi), {1} if centred else {0, 1}, 0
+    while max(own, default=0) * max(hidden) <= _MOST_DEGREE:
+        power, output = {0}, own & {0}
+        for k in range(1, max(own, default=0) + 1):
+            power = {p + q for p in power for q in hidden}
+            output |= power if k in own else set()
+        if layer == blocks or output <= hidden:
+            return output
+        hidden, layer = hidden | output, layer + 1
+    return None
+
+
+def _polynomial_dependence(rows: Rows, degrees: set[int]) -> tuple[tuple[int, ...], Callable[[], Sequence[Any]]] | None:
+    """Rows on which all the monomials of these degrees have a common null vector, and a function that gives it."""
+    monomials = sum(math.comb(rows.shape[1] + k - 1, k) for k in degrees)
+    affordable = math.isqrt(_MOST_WORK // max(1, sum(degrees)))
+    if affordable <= monomials < len(rows):
+        return tuple(range(monomials + 1)), lambda: _null_vector(rows[: monomials + 1], degrees)
+    found = {i: value for i, value in enumerate(_null_vector(rows[: min(affordable, monomials + 1)], degrees)) if value}
+    return (tuple(found), lambda: list(found.values())) if found else None
+
+
+def _null_vector(rows: Rows, degrees: set[int]) -> list[int]:
+    """A null vector of Σₖ ⟨xᵢ, xⱼ⟩ᵏ, which is the Gram matrix of the monomials, or else zeros."""
+    if len(rows) > MOST_ROWS:
+        raise LimitError(
+            f"The kernel is singular by its rank, but a null vector needs {len(rows):,} rows and the limit is "
+            f"{MOST_ROWS:,}; project the points to fewer dimensions."
+        )
+    whole, count = integers(rows)[0], len(rows)
+    matrix = whole.transpose()
+    if degrees != {1}:
+        matrix = fmpz_mat(count, count, [sum(dot**k for k in degrees) for dot in (whole * matrix).entries()])
+    basis, _ = matrix.nullspace()
+    return [int(basis[i, 0]) for i in range(count)]
