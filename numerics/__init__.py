@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from widelimit.numerics.lookup import LookupTable
 
     from widelimit.numerics.kernels import diffusion_kernel, kernel_diagonal, kernel_path, two_time_kernel
+    from widelimit.numerics.precise import covariance_map, dual, hermite_coefficient
+    from widelimit.numerics.precise_recursion import precise_kernel
     from widelimit.numerics.simulation.ensemble import Simulation
     from widelimit.numerics.simulation.network import Network
 
@@ -15,9 +17,13 @@ __all__ = [
     "LookupTable",
     "Network",
     "Simulation",
+    "covariance_map",
     "diffusion_kernel",
+    "dual",
+    "hermite_coefficient",
     "kernel_diagonal",
     "kernel_path",
+    "precise_kernel",
     "two_time_kernel",
 ]
 __getattr__, __dir__ = exports(
@@ -28,6 +34,10 @@ __getattr__, __dir__ = exports(
         "kernel_diagonal": "widelimit.numerics.kernels",
         "kernel_path": "widelimit.numerics.kernels",
         "two_time_kernel": "widelimit.numerics.kernels",
+        "covariance_map": "widelimit.numerics.precise",
+        "dual": "widelimit.numerics.precise",
+        "hermite_coefficient": "widelimit.numerics.precise",
+        "precise_kernel": "widelimit.numerics.precise_recursion",
         "Network": "widelimit.numerics.simulation.network",
         "Simulation": "widelimit.numerics.simulation.ensemble",
     },

@@ -1,5 +1,6 @@
 """Activations: one definition each, from which every property is derived when it is first asked for."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -95,20 +96,23 @@ class Activation:
 
     def kinks_between(self, lo: Any, hi: Any) -> tuple[sp.Expr, ...]:
         """The kinks in [lo, hi], periodic ones too."""
+        lo, hi = float(lo), float(hi)
+        kinks = (piece.lo for piece in self.pieces_within(max(abs(lo), abs(hi)))[1:])
+        return tuple(kink for kink in kinks if lo <= _position(kink) <= hi)
+
+    def pieces_within(self, distance: float) -> tuple[Piece, ...]:
+        """Pieces that cover |x| ≤ `distance`, periodic ones too."""
         self.require_numeric()
-        lo, hi = (sp.sympify(end, strict=True) for end in (lo, hi))
-        kinks = self.kinks
-        if kinks is None:  # a power of two, so that nearby requests share one search
-            reach = 2 ** int(sp.ceiling(max(abs(lo), abs(hi)))).bit_length() if (hi - lo).is_finite else sp.oo
-            pieces = _or_unknown(lambda expr: split(expr, -sp.S(reach), sp.S(reach)), self.expr)
-            if pieces is None:
-                raise LimitError(
-                    f"Cannot locate the kinks of {self.name!r} between {float(lo):g} and {float(hi):g}, or there are "
-                    f"over {MOST_ZEROS:,}; write it as a Piecewise with explicit breakpoints, or lower the variance."
-                )
-            kinks = tuple(piece.lo for piece in pieces[1:])
-        ends = float(lo), float(hi)
-        return tuple(kink for kink in kinks if ends[0] <= _position(kink) <= ends[1])
+        pieces = self.pieces
+        if pieces is None and math.isfinite(distance):
+            reach = sp.S(2) ** math.ceil(distance).bit_length()  # so that nearby requests share one search
+            pieces = _or_unknown(lambda expr: split(expr, -reach, reach), self.expr)
+        if pieces is None:
+            raise LimitError(
+                f"Cannot locate the kinks of {self.name!r} for |x| ≤ {distance:g}, or there are over {MOST_ZEROS:,}; "
+                "write it as a Piecewise with explicit breakpoints, or lower the variance."
+            )
+        return pieces
 
     @cached_property
     def derivative(self) -> "Activation":

@@ -38,7 +38,11 @@ def covariance_map(phi: ActivationLike, a: Any, c: Any, b: Any) -> sp.Expr:
     >>> covariance_map("step", 1, 0.5, 1)
     1/3
     """
-    phi, (a, c, b) = activation(phi), require_covariance(a, c, b)
+    return unchecked_covariance_map(activation(phi), *require_covariance(a, c, b))
+
+
+def unchecked_covariance_map(phi: Activation, a: sp.Expr, c: sp.Expr, b: sp.Expr) -> sp.Expr:
+    """`covariance_map`, for exact arguments that are known to be a covariance."""
     closed = exact_covariance_map(phi, a, c, b)
     if closed is not None:
         return closed
@@ -173,7 +177,9 @@ class _Held:
         forms = [rational.xreplace(back)]
         forms += [forms[0].xreplace({_det: _a * _b - _c**2})] if rational.has(*back) else []
         held = {expr: symbol for symbol, expr in back.items()}
-        return min((sp.factor(form).xreplace(held) for form in forms), key=lambda form: sp.count_ops(_at(form, _a, _c, _b)))
+        return min(
+            (sp.factor(form).xreplace(held) for form in forms), key=lambda form: sp.count_ops(_at(form, _a, _c, _b))
+        )
 
 
 def _derivative(term: Term) -> list[tuple[sp.Expr, Term]]:

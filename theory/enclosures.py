@@ -18,6 +18,7 @@ _mp = mpmath.MPContext()
 _mp.prec = iv.prec + 40
 _ROUNDING = 1 + iv.mpf([-1, 1]) * iv.mpf(2) ** -iv.prec
 LINE = iv.mpf([-iv.inf, iv.inf])
+_MOST_HALVINGS = 200
 _HUGE = iv.mpf(2) ** 210  # past this, exp and sin would need more digits than they are worth
 
 
@@ -174,3 +175,19 @@ def span(lo: sp.Expr, hi: sp.Expr) -> Interval:
 def sign_of(interval: Interval) -> int:
     """1 or -1 if the whole interval has that sign, and otherwise 0."""
     return int(interval.a > 0) - int(interval.b < 0)
+
+
+def supremum(expr: sp.Expr, distance: float) -> Interval:
+    """An upper bound on |expr| for |x| ≤ `distance`. A box is halved while its bound is far above the values seen."""
+    boxes, seen, settled = [iv.mpf([-distance, distance])], iv.mpf(0), iv.mpf(0)
+    for _ in range(_MOST_HALVINGS):
+        if not boxes:
+            break
+        box = boxes.pop(0)
+        bound = abs(enclose(expr, box)).b
+        seen = max(seen, *(abs(enclose(expr, point)).a for point in (box.a, box.mid, box.b)))
+        if bound <= 2**10 * seen or (seen == 0 and bound < iv.inf):
+            settled = max(settled, bound)
+        else:
+            boxes += [iv.mpf([box.a, box.mid]), iv.mpf([box.mid, box.b])]
+    return max([settled, *(abs(enclose(expr, box)).b for box in boxes)])

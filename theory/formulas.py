@@ -57,6 +57,8 @@ def parse(text: str, parameters: Mapping[str, sp.Symbol] | None = None) -> sp.Ex
         raise InputError(f"The formula has {len(text):,} characters; shorten it to {MAX_LENGTH:,}.")
     source = " ".join(text.translate(_TYPOGRAPHY).split())
     try:
+        if "#" in source:  # Python's parser would drop the rest
+            raise _Refusal("a formula holds no comment; remove the #")
         expr = _Reader(source, parameters or {}).number(ast.parse(source, mode="eval").body)
         if expr.free_symbols and x not in expr.free_symbols:
             name = min(map(str, expr.free_symbols))

@@ -1,11 +1,15 @@
 """The two networks: h⁰ = Ux + b⁰, then residual blocks or a flow, then f = vᵀφ(h)."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
+
+import sympy as sp
 
 from widelimit.errors import InputError, require_integer, require_number
 from widelimit.theory.activations import Activation, ActivationLike
 from widelimit.theory.activations import activation as as_activation
+from widelimit.theory.exact import exact
 
 
 def _settle(model: object, phi: ActivationLike, shared: bool, **scales: float) -> None:
@@ -16,8 +20,25 @@ def _settle(model: object, phi: ActivationLike, shared: bool, **scales: float) -
     vars(model).update(activation=as_activation(phi), shared=bool(shared), **checked)
 
 
-@dataclass(frozen=True, init=False)
-class ResNet:
+class _Printed:
+    """A model prints as the call that makes it, and typesets as its equations."""
+
+    def __repr__(self) -> str:
+        _, *parameters = inspect.signature(type(self)).parameters.values()
+        values = vars(self)
+        given = [f"{p.name}={values[p.name]!r}" for p in parameters if values[p.name] != p.default]
+        return f"{type(self).__name__}({', '.join([repr(values['activation'].name), *given])})"
+
+    def _typeset(self, dynamics: str, **constants: str) -> str:
+        values = vars(self)
+        constants |= {name: "\\" + name for name in ("sigma_u", "sigma_w", "sigma_v", "sigma_b")}
+        settings = [f"{symbol} = {sp.latex(exact(name, values[name]))}" for name, symbol in constants.items()]
+        lines = [rf"{dynamics}, \quad \varphi(x) = {sp.latex(values['activation'].expr)}", r", \quad ".join(settings)]
+        return r"$\displaystyle \begin{aligned} & " + r" \\ & ".join(lines) + r" \end{aligned}$"
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class ResNet(_Printed):
     """hˡ = hˡ⁻¹ + β (Wˡ φ(hˡ⁻¹) + bˡ) for l = 1..depth, where β is `step`, or T/depth without one."""
 
     activation: Activation
@@ -52,9 +73,15 @@ class ResNet:
         """The step β."""
         return self.T / max(self.depth, 1) if self.step is None else self.step
 
+    def _repr_latex_(self) -> str:
+        layer = "" if self.shared else "^l"
+        step, constants = (r"\frac{T}{L}", {"T": "T"}) if self.step is None else (r"\beta", {"step": r"\beta"})
+        dynamics = rf"h^l = h^{{l-1}} + {step} \left(W{layer} \varphi(h^{{l-1}}) + b{layer}\right)"
+        return self._typeset(dynamics, depth="L", **constants)
 
-@dataclass(frozen=True, init=False)
-class NeuralODE:
+
+@dataclass(frozen=True, init=False, repr=False)
+class NeuralODE(_Printed):
     """dh/dt = W φ(h) + b on [0, T]: the limit of `ResNet` as depth → ∞ at β = T/depth."""
 
     activation: Activation
@@ -76,6 +103,10 @@ class NeuralODE:
         sigma_b: float = 0,
     ) -> None:
         _settle(self, activation, shared, T=T, sigma_u=sigma_u, sigma_w=sigma_w, sigma_v=sigma_v, sigma_b=sigma_b)
+
+    def _repr_latex_(self) -> str:
+        time = "" if self.shared else "(t)"
+        return self._typeset(rf"\frac{{dh}}{{dt}} = W{time} \varphi(h) + b{time}", T="T")
 
 
 Model = ResNet | NeuralODE

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from widelimit.cli import claims
+from widelimit.cli import claims, derive
 from widelimit.errors import WidelimitError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -12,6 +12,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command()(claims.verify)
 app.command()(claims.claims)
 app.command()(claims.explain)
+app.command()(derive.derive)
 
 
 @app.callback()

@@ -1,0 +1,108 @@
+"""The finite-depth recursion, term for term as it is printed, over any kind of number."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from widelimit.errors import InputError, LimitError, require_choice
+from widelimit.theory.activations import Activation
+from widelimit.theory.duals import require_covariance, unchecked_covariance_map
+from widelimit.theory.exact import exact
+from widelimit.theory.models import ResNet
+
+KINDS = ("nngp", "hidden", "ntk")
+MAX_DEPTH = 12
+MAX_FORMULA = 20_000  # nodes
+
+CovarianceMap = Callable[[Any, Any, Any], Any]
+Cells = dict[tuple[int, int], Any]
+
+
+class Recursion:
+    """The kernels of `model`, where `number` converts its constants and `maps(φ)` gives V for φ."""
+
+    def __init__(
+        self, model: ResNet, number: Callable[[Any], Any], maps: Callable[[Activation], CovarianceMap]
+    ) -> None:
+        self.model, self.maps = model, maps
+        self.w, self.v, self.b = (number(sigma) ** 2 for sigma in (model.sigma_w, model.sigma_v, model.sigma_b))
+        self.step = (number(model.T) / max(model.depth, 1) if model.step is None else number(model.step)) ** 2
+        self._hidden = cache(self._forward)
+
+    def kernel(self, a: Any, c: Any, b: Any, kind: str) -> Any:
+        """The kernel of two inputs with Σ⁰(x,x) = a, Σ⁰(x,x') = c and Σ⁰(x',x') = b."""
+        phi, last = self.model.activation, (self.model.depth,) * 2
+        if kind == "ntk" and phi.is_continuous is not True:
+            raise InputError(f"The tangent kernel of {phi.name!r} diverges at a jump; choose a continuous activation.")
+        hidden, left, right = self._hidden(a, c, b), self._hidden(a, a, a), self._hidden(b, b, b)
+        if kind == "hidden":
+            return hidden[last]
+
+        def value(of: Activation, cell: tuple[int, int]) -> Any:
+            return self.maps(of)(left[cell[0], cell[0]], hidden[cell], right[cell[1], cell[1]])
+
+        total = self.v * value(phi, last)
+        if kind == "nngp":
+            return total
+        # D^{l,k} = σv² V'^{L,L} + β² σw² Σ_{l≤i<L} Σ_{k≤j<L} V'^{i,j} D^{i+1,j+1}
+        edge = self.v * value(phi.derivative, last)
+        terms: Cells = {}
+
+        def back(l: int, k: int) -> Any:
+            return edge + self.step * self.w * sum(term for (i, j), term in terms.items() if i >= l and j >= k)
+
+        # Θ = σv² V^{L,L} + β² Σ_{l,k=1..L} D^{l,k} F^{l-1,k-1} + Σ⁰ D^{0,0}
+        for i, j in sorted((cell for cell in hidden if max(cell) < self.model.depth), reverse=True):
+            later = back(i + 1, j + 1)
+            total += self.step * later * (self.w * value(phi, (i, j)) + self.b)
+            terms[i, j] = value(phi.derivative, (i, j)) * later
+        return total + c * back(0, 0)
+
+    def _forward(self, a: Any, c: Any, b: Any) -> Cells:
+        """K^{l,k} = Σ⁰ + β² Σ_{i<l} Σ_{j<k} F(K^{i,i}(x,x), K^{i,j}(x,x'), K^{j,j}(x',x')). Unshared, i = j."""
+        hidden: Cells = {}
+        left, right = (hidden, hidden) if a == c == b else (self._hidden(a, a, a), self._hidden(b, b, b))
+        V, depth = self.maps(self.model.activation), self.model.depth
+        terms: Cells = {}
+        for top in range(depth + 1):  # a new row and column need only the terms before them
+            cells = [cell for i in range(top if self.model.shared else 0) for cell in ((i, top), (top, i))]
+            cells.append((top, top))
+            for l, k in cells:
+                hidden[l, k] = c + self.step * sum(term for (i, j), term in terms.items() if i < l and j < k)
+            if top < depth:
+                terms |= {(l, k): self.w * V(left[l, l], hidden[l, k], right[k, k]) + self.b for l, k in cells}
+        return hidden
+
+
+def kernel_formula(model: ResNet, a: Any, c: Any, b: Any, kind: str = "nngp") -> sp.Expr:
+    """The kernel of a shallow `ResNet`, in terms of Σ⁰(x,x) = a, Σ⁰(x,x') = c and Σ⁰(x',x') = b.
+
+    >>> kernel_formula(ResNet("identity", depth=2, T=0.7), *sp.symbols("a c b"), kind="hidden")
+    240801*c/160000
+    """
+    if not isinstance(model, ResNet):
+        raise InputError(f"model is {model!r}; pass a ResNet, since only a finite recursion has a formula.")
+    require_choice("kind", kind, KINDS)
+    too_long = LimitError(
+        f"At depth {model.depth:,} the formula is too long; lower the depth, or use numerics.precise_kernel."
+    )
+    if model.depth > MAX_DEPTH:
+        raise too_long
+
+    @cache
+    def size(expr: sp.Basic) -> int:
+        return 1 + sum(map(size, expr.args))
+
+    def maps(phi: Activation) -> CovarianceMap:
+        def value(*entries: sp.Expr) -> sp.Expr:
+            if sum(map(size, entries)) > MAX_FORMULA:
+                raise too_long
+            return unchecked_covariance_map(phi, *entries)
+
+        return cache(value)
+
+    return Recursion(model, lambda constant: exact("A constant", constant), cache(maps)).kernel(
+        *require_covariance(a, c, b), kind
+    )
