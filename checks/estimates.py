@@ -99,7 +99,7 @@ def rate(
         found = replace(found, detects=f"{found.detects} in the order")
     line = np.exp(np.log(y).mean() + order * centred)
     bars = {} if noise is None else {what: noise}
-    return found.plotted(label, what, x, log="xy", points={what: y}, lines={f"order {order:g}": line}, errors=bars)
+    return found.plotted(label, what, x, log="xy", points={what: y}, lines={f"order {order:.2g}": line}, errors=bars)
 
 
 def mean_rate(

@@ -26,6 +26,7 @@ class Report:
     profile: str
     seed: int
     versions: dict[str, str]
+    complete: bool = False  # whether the whole ledger was run
 
     def __getitem__(self, id: str) -> Result:
         return {result.id: result for result in self.claims}[id]
@@ -41,6 +42,11 @@ class Report:
 
     def __repr__(self) -> str:
         return as_text(verdict_table(self))
+
+    def _repr_html_(self) -> str:
+        from widelimit.reports.page import framed
+
+        return framed(self.to_html())
 
     @property
     def ok(self) -> bool:
@@ -66,16 +72,27 @@ class Report:
             "profile": self.profile,
             "seed": self.seed,
             "versions": self.versions,
+            "complete": self.complete,
             "ok": self.ok,
             "false_alarm": {"budget": FALSE_ALARM_BUDGET, "spent": self.false_alarm},
             "claims": [{name: v for name, v in vars(result).items() if name != "seconds"} for result in self.claims],
             "seconds": {result.id: round(result.seconds, 3) for result in self.claims},
         }
 
+    def to_html(self) -> str:
+        """What report.html holds: one document that needs no other file."""
+        from widelimit.reports.page import page  # it loads Matplotlib, which a run under pytest does not need
+
+        return page(self)
+
     def save(self, directory: str | os.PathLike[str]) -> list[Path]:
-        """Write the report's files into `directory`, and return their paths."""
-        files = {_FILE: json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False, indent=1) + "\n"}
-        return [_write(Path(directory) / name, text) for name, text in files.items()]
+        """Write report.json and report.html into `directory`, and return their paths."""
+        stored = json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False, indent=1) + "\n"
+        return [_write(Path(directory) / _FILE, stored), self.save_html(Path(directory) / "report.html")]
+
+    def save_html(self, path: str | os.PathLike[str]) -> Path:
+        """Write the page alone."""
+        return _write(Path(path), self.to_html())
 
     def save_junit(self, path: str | os.PathLike[str]) -> Path:
         """Write JUnit XML, with one test case for each claim."""
@@ -90,7 +107,7 @@ class Report:
             if stored["schema"] != SCHEMA:
                 raise ValueError(f"its schema is {stored['schema']!r}, and this version reads {SCHEMA}")
             claims = tuple(Result(**row, seconds=stored["seconds"][row["id"]]) for row in stored["claims"])
-            return cls(claims, stored["activation"], stored["profile"], stored["seed"], stored["versions"])
+            return cls(claims, *(stored[name] for name in ("activation", "profile", "seed", "versions", "complete")))
         except (OSError, ValueError, KeyError, TypeError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {file} as a report: {cause}; `widelimit verify` writes one.") from error

@@ -32,4 +32,5 @@ def verify(
     name = None if activation is None else as_activation(activation).name
     results = run_claims(ids, activation, profile, seed, jobs)
     versions = {"widelimit": __version__, "python": platform.python_version()}
-    return Report(tuple(results), name, profile, int(seed), versions | {each: version(each) for each in _LIBRARIES})
+    versions |= {each: version(each) for each in _LIBRARIES}
+    return Report(tuple(results), name, profile, int(seed), versions, complete=not ids)

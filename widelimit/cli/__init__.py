@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from widelimit.cli import claims, derive
+from widelimit.cli import claims, derive, reports
 from widelimit.errors import WidelimitError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -13,6 +13,8 @@ app.command()(claims.verify)
 app.command()(claims.claims)
 app.command()(claims.explain)
 app.command()(derive.derive)
+app.command()(reports.experiment)
+app.command()(reports.render)
 
 
 @app.callback()

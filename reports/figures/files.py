@@ -1,0 +1,61 @@
+"""An experiment on disk: its figure, and beside it the record from which the figure is drawn."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from widelimit import __version__
+from widelimit.errors import InputError
+from widelimit.output import whole_file
+from widelimit.reports.figures import from_experiment
+from widelimit.reports.figures.canvas import FORMATS, Data, draw
+
+SCHEMA = 1
+DATA_SUFFIX = ".data.json"
+
+
+def output_path(out: Path, name: str, formats: Sequence[str]) -> Path:
+    """`out` if it names a file in one of `formats`. If it names a folder, the file `name` there, in the first."""
+    path = out / f"{name}.{formats[0]}" if out.is_dir() or not out.suffix else out
+    if path.suffix[1:].lower() not in formats:
+        raise InputError(
+            f"Cannot write {path.suffix} files; name a folder, or a file ending in .{', .'.join(formats)}."
+        )
+    existing = next(folder for folder in path.absolute().parents if folder.exists())
+    if not existing.is_dir():
+        raise InputError(f"Cannot write {path}: {existing} is a file; choose another location.")
+    return path
+
+
+def figure_path(out: Path, name: str) -> Path:
+    """Where a figure goes."""
+    return output_path(out, name, FORMATS)
+
+
+def save_figure(record: Data, path: Path) -> Path:
+    """Write the figure, with its title and caption, in the format that `path` names."""
+    drawing = from_experiment(record)
+    texts = {"above": drawing.title, "below": drawing.caption}
+    content = draw(drawing.panels, path.suffix[1:].lower(), columns=drawing.columns, **texts)
+    with whole_file(path) as scratch:
+        scratch.write_bytes(content)
+    return path
+
+
+def save_data(record: Data, figure: Path) -> Path:
+    """Write the record beside `figure`, and return its path."""
+    path, stored = figure.with_suffix(DATA_SUFFIX), {"schema": SCHEMA, "widelimit": __version__} | record
+    with whole_file(path) as scratch:
+        scratch.write_text(json.dumps(stored, ensure_ascii=False) + "\n", encoding="utf-8")
+    return path
+
+
+def load_data(path: Path) -> Data:
+    """Read a record."""
+    try:
+        record: Data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}; `widelimit experiment` writes such a file.") from error
+    if record["schema"] != SCHEMA:
+        raise InputError(f"{path} has schema {record['schema']!r}, and this version reads {SCHEMA}; compute it again.")
+    return record

@@ -1,0 +1,106 @@
+"""report.html: one file with no script, which asks nothing of the network."""
+
+import base64
+import html
+import shlex
+from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from widelimit.checks.ledger import SECTIONS
+from widelimit.checks.results import CORRECTED, FALSE_ALARM_BUDGET, Result
+from widelimit.reports import figures
+from widelimit.reports.figures.canvas import Drawing, draw
+from widelimit.reports.page import graph, summary
+from widelimit.reports.page.mathematics import typeset
+from widelimit.reports.page.typeface import font_file
+
+if TYPE_CHECKING:
+    from widelimit.reports.report import Report
+
+_NOTATION = (
+    r"A ResNet of width $n$ has $h^0 = Ux$, then $h^l = h^{l-1} + \beta W^l \varphi(h^{l-1})$ for $l = 1, \dots, L$, and "
+    r"the output $f = v^\top \varphi(h^L)$. Its weights are Gaussian, with scales $\sigma_u$, $\sigma_w$ and $\sigma_v$, "
+    r"and are shared if every $W^l$ is the same. The Neural ODE is its limit in depth at $\beta = T/L$. At infinite "
+    r"width, $K$ is the covariance of $h$, and $\Sigma^0$ is that of $h^0$. A printed statement that fails stands "
+    r"beside its correction."
+)
+
+
+def page(report: "Report") -> str:
+    """The whole document."""
+    templates = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: (files(__name__) / name).read_text(encoding="utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"typeset": typeset, "counted": summary.counted}
+    rows = {claim.id: claim for claim in report.claims}
+    prose = _NOTATION + "".join(claim.statement + claim.reading + claim.note for claim in report.claims)
+    templates.globals |= {
+        "report": report,
+        "rows": rows,
+        "CORRECTED": CORRECTED,
+        "FAULTS": summary.FAULTS,
+        "command": partial(_command, report),
+        "plot": lambda plot: _pictures(partial(figures.from_plot, plot)),
+    }
+    return templates.get_template("page.html").render(
+        font=_address("font/woff", font_file(typeset(prose) + prose)),
+        summary=summary.summarise(report.claims, complete=report.complete, is_specialised=bool(report.activation)),
+        graph=graph.lay_out(report.claims),
+        box_height=graph.BOX_HEIGHT,
+        sections=_sections(rows),
+        experiments=[
+            {"claim": claim, "record": record, "command": figures.command(record, report.profile)}
+            | _pictures(partial(figures.from_experiment, record))
+            for claim in report.claims
+            for record in claim.experiments
+        ],
+        notation=_NOTATION,
+        budget=FALSE_ALARM_BUDGET,
+    )
+
+
+def framed(document: str) -> str:
+    """The document in a frame, so that its styles and a notebook's do not meet."""
+    inner = document.replace("<head>", '<head><base href="about:srcdoc">', 1)  # or a link would load the notebook
+    look = "width: 100%; height: 720px; border: 1px solid #ccc"
+    return f'<iframe title="widelimit report" style="{look}" srcdoc="{html.escape(inner)}"></iframe>'
+
+
+def _sections(rows: dict[str, Result]) -> list[tuple[str, list[list[Result]]]]:
+    """Each section's heading and its claims. A claim and its correction go together."""
+    firsts = [id for id in rows if not (id.endswith(CORRECTED) and id.removesuffix(CORRECTED) in rows)]
+    return [
+        (
+            f"{letter}. {SECTIONS[letter]}" if letter in SECTIONS else letter,
+            [[rows[each] for each in (id, id + CORRECTED) if each in rows] for id in ids],
+        )
+        for letter, ids in groupby(firsts, lambda id: id.partition(".")[0])
+    ]
+
+
+def _command(report: "Report", *words: str) -> str:
+    activation = [] if report.activation is None else ["--activation", report.activation]
+    return shlex.join(["widelimit", *words, *activation, "--profile", report.profile, "--seed", str(report.seed)])
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _pictures(make: Callable[[], Drawing]) -> dict[str, Any]:
+    """A figure with an image for each panel, or why it has none: one bad figure must not cost a run its page."""
+    try:
+        drawing = make()
+        images = [_address("image/svg+xml", draw([panel], "svg")) for panel in drawing.panels]
+    except Exception as error:
+        return {"drawing": None, "failure": f"{type(error).__name__}: {error}"}
+    return {"drawing": drawing, "images": images}

@@ -1,0 +1,89 @@
+"""Text with $inline LaTeX$, as HTML with MathML. Whatever the text holds, the result has no other markup."""
+
+import html
+import re
+from xml.etree.ElementTree import Element, tostring
+
+from latex2mathml.converter import convert_to_element
+from markupsafe import Markup, escape
+
+_FORMULA = re.compile(r"([(\[]?)\$([^$]+)\$([^\s$]*)")  # with the punctuation that must stay on its line
+_ATTRIBUTES = {"accent", "columnalign", "form", "linethickness", "mathvariant", "stretchy", "width"}
+_RELATIONS = set("=≠≈∼≤≥<>→∈⇔⇒≻⪰")
+_OPENS, _CLOSES, _SIGNS, _PRIMES, _UPRIGHT = set("([{⟨"), set(")]}⟩"), set("+−±"), set("′″‴"), set("ΓΔΘΛΞΠΣΦΨΩ")
+_TIGHT = _OPENS | _CLOSES | set("|‖/*⊤⊥†!")
+_SCRIPTED = ("msub", "msup", "msubsup")
+_THIN = ("0", "0.17em")
+_SAME_LETTER = str.maketrans("∥∗", "‖*")
+_LONGEST_PIECE = 22  # characters, past which a line may break at a sum or a comma too
+
+
+def typeset(text: str) -> Markup:
+    """`text`, escaped, with each formula as MathML. A formula that cannot be read is shown as its source.
+
+    >>> typeset("If 1 < 2, $x$.")
+    Markup('If 1 &lt; 2, <span class="formula"><math><mi>x</mi></math>.</span>')
+    """
+    parts = _FORMULA.split(text)
+    result = escape(parts[0])
+    for before, latex, after, prose in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4], strict=True):
+        result += Markup('<span class="formula">{}{}{}</span>{}').format(before, _formula(latex), after, prose)
+    return result
+
+
+def _formula(latex: str) -> Markup:
+    try:
+        (row,) = convert_to_element(latex)
+    except Exception:  # latex2mathml's errors share no base
+        return Markup("<code>{}</code>").format(latex)
+    for node in row.iter():
+        node.text = node.text and html.unescape(node.text).translate(_SAME_LETTER)
+        node.attrib = {name: value for name, value in node.attrib.items() if name in _ATTRIBUTES}
+    _mend(row, is_script=False)
+    return Markup("<wbr>".join(tostring(piece, "unicode", method="html") for piece in _pieces(row)))
+
+
+def _base(node: Element) -> Element:
+    return _base(node[0]) if node.tag in _SCRIPTED and len(node) else node
+
+
+def _mend(node: Element, *, is_script: bool) -> None:
+    """Set a formula as TeX would, where a browser left to itself does not."""
+    for index, child in enumerate(node):
+        _mend(child, is_script=is_script or (index > 0 and node.tag in _SCRIPTED))
+    if node.tag == "mi" and node.text in _UPRIGHT:
+        node.set("mathvariant", "normal")
+    elif node.text in _PRIMES:
+        node.tag = "mtext"
+    elif node.tag == "msup" and node[1].text in _PRIMES:  # the font's primes are raised already
+        node.tag = "mrow"
+    elif node.tag == "mrow":
+        _space(node, is_script)
+
+
+def _space(row: Element, is_script: bool) -> None:
+    """No room around bars, signs and slashes, or within a script, and a little around a function's name."""
+    symbols = [_base(child).text or "" for child in row]
+    for index, (node, symbol) in enumerate(zip(map(_base, row), symbols, strict=True)):
+        is_first = index == 0 or symbols[index - 1] in _RELATIONS | _OPENS | {","}
+        if len(symbol) > 1 and symbol.isalpha() and node.tag != "mtext":
+            is_called = index + 1 == len(row) or symbols[index + 1] in _OPENS
+            node.tag, node.attrib = "mo", {"lspace": _THIN[not is_first], "rspace": _THIN[not is_called]}
+        elif symbol in _TIGHT or (symbol in _SIGNS and is_first) or (is_script and node.tag == "mo"):
+            node.tag = "mo"
+            node.attrib |= {"lspace": "0", "rspace": "0", "stretchy": node.get("stretchy", "false")}
+
+
+def _pieces(row: Element) -> list[Element]:
+    """A browser does not break a formula across lines, so cut it after each relation, and wherever it grows long."""
+    pieces, depth = [Element("math")], 0
+    for node in row:
+        pieces[-1].append(node)
+        depth += (_base(node).text in _OPENS) - (_base(node).text in _CLOSES)
+        length = len("".join(pieces[-1].itertext()))
+        is_sum = node.text in _SIGNS and "lspace" not in node.attrib
+        is_long = (is_sum or node.text == ",") and length > _LONGEST_PIECE // (1 if depth else 3)
+        if is_long or (node.text in _RELATIONS and not depth):
+            node.set("form", "infix")
+            pieces.append(Element("math"))
+    return [piece for piece in pieces if len(piece)]

@@ -1,0 +1,94 @@
+"""`experiment` and `render`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from widelimit.cli.claims import Profile, Seed
+from widelimit.cli.options import model_options
+from widelimit.errors import InputError, require_choice, require_integer
+
+
+@model_options
+def experiment(
+    keywords: dict[str, Any],
+    name: Annotated[str | None, typer.Argument(help="Without one, the experiments and their sizes are listed.")] = None,
+    profile: Profile = "standard",
+    seed: Seed = 0,
+    width: Annotated[str | None, typer.Option(metavar="N", help="Short for --size width=N.")] = None,
+    networks: Annotated[str | None, typer.Option(metavar="N", help="Short for --size networks=N.")] = None,
+    size: Annotated[list[str] | None, typer.Option(help="Change a size, as in depths=2,8,32. May be repeated.")] = None,
+    data: Annotated[Path | None, typer.Option(help="For mnist: an .npz file of digits.")] = None,
+    out: Annotated[Path, typer.Option(help="An .svg, .png or .pdf file, or a folder for NAME.svg.")] = Path(),
+) -> None:
+    """Compute one of the paper's experiments, draw it, and write its data beside the figure."""
+    from widelimit.checks.experiments import PROFILES, experiments, find_experiment
+    from widelimit.reports.figures import files
+
+    require_choice("profile", profile, PROFILES)
+    if name is None:
+        for each in experiments().values():
+            sizes = " ".join(f"{key}={_spelt(value)}" for key, value in _countable(each.sizes[profile]).items())
+            print(f"{each.name:<12} {each.title}\n{'':<12} {sizes}")
+        return
+    chosen = find_experiment(name.strip().lower())
+    changes = [f"{key}={value}" for key, value in {"width": width, "networks": networks}.items() if value is not None]
+    changed = chosen.sizes[profile] | dict(_size(change, chosen.sizes[profile]) for change in [*changes, *(size or ())])
+    if data is not None:
+        if "data" not in changed:
+            raise InputError(f"The experiment {chosen.name} reads no data; leave out --data.")
+        changed["data"] = str(data)
+    figure = files.figure_path(out, chosen.name)  # before minutes of work, not after
+    found = chosen.run(keywords, changed, require_integer("seed", seed, 0))
+    record = found.recipe | {"data": dict(found)}
+    stored = files.save_data(record, figure)
+    print(f"Wrote {files.save_figure(record, figure)}, and its data in {stored}.")
+
+
+def _countable(sizes: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in sizes.items() if isinstance(value, int | list)}
+
+
+def _spelt(value: int | list[int]) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _size(change: str, sizes: dict[str, Any]) -> tuple[str, int | list[int]]:
+    """Read NAME=VALUE, where the value has the form of the one that it replaces."""
+    name, _, text = (part.strip() for part in change.partition("="))
+    name = name.replace("-", "_")
+    require_choice("The size to change", name, _countable(sizes))
+    is_list = isinstance(sizes[name], list)
+    try:
+        numbers = [int(part) for part in (text.split(",") if is_list else [text])]
+    except ValueError:
+        form = "whole numbers with commas between" if is_list else "one whole number"
+        raise InputError(f"{name} is {text!r}; pass {form}, as in {name}={_spelt(sizes[name])}.") from None
+    checked = sorted({require_integer(name, number, 1) for number in numbers})
+    return name, checked if is_list else checked[0]
+
+
+def render(
+    saved: Annotated[Path, typer.Argument(help="A report.json or its folder, or an experiment's .data.json.")],
+    out: Annotated[Path | None, typer.Option(help="The file or folder to write. By default, beside the data.")] = None,
+) -> None:
+    """Draw a saved report's page, or a saved experiment's figure, again. Nothing is computed."""
+    from jinja2 import UndefinedError
+
+    from widelimit.reports.figures import files
+    from widelimit.reports.report import Report
+
+    target = out or (saved if saved.is_dir() else saved.parent)
+    try:
+        if saved.name.endswith(files.DATA_SUFFIX):
+            figure = files.figure_path(target, saved.name.removesuffix(files.DATA_SUFFIX))
+            written = files.save_figure(files.load_data(saved), figure)
+        else:
+            report = Report.load(saved)
+            written = report.save_html(files.output_path(target, "report", ("html",)))
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, UndefinedError) as error:
+        raise InputError(f"{saved} is not as widelimit wrote it ({error!r}); compute it again.") from error
+    print(f"Wrote {written}.")
