@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: verify test lint
+.PHONY: verify test lint faults
 
 verify: $(VENV)/installed
 	$(BIN)/widelimit verify
 
 test: lint
 	$(BIN)/pytest -n auto
+
+faults: $(VENV)/installed
+	$(BIN)/python tests/faults/plant.py
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ SymPy values and fractions are `exact`, Arb balls an `enclosure`, mpmath numbers
 
 import math
 import numbers
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -155,17 +156,27 @@ def _big_float(number: Any) -> Any:
 
 
 def _decide_exactly(relation: str, excess: sp.Expr, slack: sp.Rational) -> bool | None:
+    """With symbols, it must hold for all their values: so it takes a derivation to hold, and one point to fail."""
     room = slack - (abs(excess) if relation == "=" and slack else excess)
+    wanted = "positive" if relation == "<" else "zero" if relation == "=" and not slack else "nonnegative"
     for rewrite in (sp.S, sp.expand, sp.factor, sp.simplify):
-        form = rewrite(room)
-        answer = form.is_positive if relation == "<" else form.is_nonnegative
-        if relation == "=" and not slack:
-            answer = form.is_zero
-            if answer is None and form.is_rational_function() and form.atoms(sp.Function) == set():
-                answer = sp.cancel(form) == 0 if form.free_symbols else None
-        if answer is not None:
+        if (answer := getattr(rewrite(room), f"is_{wanted}")) is not None:
             return bool(answer)
+    values = (room.subs(point).doit() for point in _points(room.free_symbols))
+    if any(value.is_number and value.is_real and getattr(value, f"is_{wanted}") is False for value in values):
+        return False
     return None
+
+
+def _points(symbols: set[sp.Symbol]) -> Iterator[dict[sp.Symbol, sp.Rational]]:
+    """A few unremarkable values for the symbols, which meet their assumptions."""
+    for shift in range(3 if symbols else 0):
+        point = {
+            symbol: sp.Rational(2 + (k + shift) % len(symbols) + shift, 1 if symbol.is_integer else 7)
+            for k, symbol in enumerate(sorted(symbols, key=str))
+        }
+        if all(sp.check_assumptions(value, symbol) for symbol, value in point.items()):
+            yield point
 
 
 def _stated(

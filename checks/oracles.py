@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,14 +26,15 @@ def natural_scale(K: Array) -> Array:
     return np.sqrt(np.outer(K.diagonal(), K.diagonal()))
 
 
-def depth_limit(at_depth: Callable[[int], Array], depth: int) -> tuple[Array, float]:
-    """The limit of a sequence with errors of order 1/L, from L/4, L/2 and L by Richardson's rule, and its error.
+def depth_limit(at_depth: Callable[[int], Array], depth: int, orders: int = 1) -> tuple[Array, float]:
+    """The limit of a sequence in L, and its error. Richardson's rule removes the first `orders` powers of 1/L.
 
-    The error is the change from the same rule one level down, which is three times what remains.
+    The depths are L, L/2 and so on. The error is the change from the same rule at L/2: at least thrice what remains.
     """
-    coarse, middle, fine = (at_depth(depth // k) for k in (4, 2, 1))
-    limit = 2 * fine - middle
-    return limit, float(np.abs(limit - (2 * middle - coarse)).max())
+    values = [at_depth(depth >> k) for k in range(orders + 2)]
+    for order in range(1, orders + 1):
+        values = [fine + (fine - coarse) / (2**order - 1) for fine, coarse in pairwise(values)]
+    return values[0], float(np.abs(values[0] - values[1]).max())
 
 
 @cache

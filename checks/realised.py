@@ -16,8 +16,8 @@ from widelimit.theory.models import ResNet
 
 FLOW_TOLERANCE = 1e-8
 ROUNDING = 1e-12  # of a few hundred float64 operations, relative to the largest state
-# A kink, a saturating odd function, one with φ(0) ≠ 0, and one that is not monotone.
-LIPSCHITZ_SAMPLE = ("relu", "tanh", "softplus", "gelu")
+# A kink, a saturating odd function, one with φ(0) ≠ 0 and λ < 1, and one that is not monotone, with λ > 1.
+LIPSCHITZ_SAMPLE = ("relu", "tanh", "sigmoid", "gelu")
 
 
 def lipschitz(phi: Activation) -> sp.Expr:

@@ -148,10 +148,9 @@ def growth(run: Run) -> None:
 
 @probe
 def displacement_is_sharp() -> Comparison:
-    """ReLU with n = 1, W = κ and h⁰ > 0 has h(t) = h⁰ e^{κt}."""
-    return equal(
-        "ReLU attains the bound", speed * (sp.exp(kappa * T) - 1), bounds.flow_displacement(speed, 1, kappa, T)
-    )
+    """φ = λ max(x, 0) with n = 1, W = κ/λ and h⁰ = 1 has h(t) = e^{κt}."""
+    lam = sp.Symbol("lambda", positive=True)
+    return equal("ReLU attains the bound", sp.exp(kappa * T) - 1, bounds.flow_displacement(lam, lam, kappa, T))
 
 
 @probe

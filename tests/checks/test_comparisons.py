@@ -22,7 +22,10 @@ a, b = sp.symbols("a b", positive=True)
         (lambda: equal("", (a + b) ** 2, a**2 + 2 * a * b + b**2), True, "exact"),
         (lambda: equal("", (a + b) ** 2, a**2 + b**2), False, "exact"),
         (lambda: equal("", a / b, b / a), False, "exact"),
-        (lambda: at_most("", a, b), None, "exact"),
+        (lambda: at_most("", a, b), False, "exact"),
+        (lambda: equal("", sp.exp(a), (1 + a / b) ** b), False, "exact"),
+        (lambda: at_most("", sp.Function("f")(a), b), None, "exact"),
+        (lambda: at_most("", a, 100), None, "exact"),
         (lambda: equal("", sp.Matrix([[1, 2]]), sp.Matrix([[1, 3]])), False, "exact"),
         (lambda: equal("", 1 + sp.Rational(1, 10**400), 1), False, "exact"),
         (lambda: equal("", sp.pi, sp.Rational(22, 7), tolerance=0.01), True, "high-precision"),
@@ -40,7 +43,7 @@ a, b = sp.symbols("a b", positive=True)
         (lambda: at_most("", [0.0, 2.0], 1), False, "sampled"),
         (lambda: at_most("", [0.0, 2.0], 1, slack=1), True, "sampled"),
         (lambda: every(at_most("", 1, 2), at_most("", 1.0, 2)), True, "sampled"),
-        (lambda: every(at_most("", a, b), at_most("", 3, 2)), False, "exact"),
+        (lambda: every(at_most("", a, 100), at_most("", 3, 2)), False, "exact"),
     ],
 )
 def test_answer_and_evidence_follow_from_the_numbers(found, holds, evidence):

@@ -1,0 +1,193 @@
+"""Our own evaluators, each against a computation that shares no derivation with it. Other verdicts rely on them."""
+
+import numpy as np
+import sympy as sp
+from hypothesis import strategies as st
+
+from widelimit.checks.claims import claim
+from widelimit.checks.comparisons import Comparison, equal, every
+from widelimit.checks.conditions import ANY, LIPSCHITZ
+from widelimit.checks.oracles import covariance_by_quadrature, depth_limit, natural_scale
+from widelimit.checks.probes import probe
+from widelimit.checks.runs import Run
+from widelimit.checks.strategies import activations, decimals, neural_odes, points, resnets, scales
+from widelimit.numerics.gram.planning import plan
+from widelimit.numerics.inputs import Array
+from widelimit.numerics.kernels import diffusion_kernel, kernel
+from widelimit.numerics.maps import covariance_map
+from widelimit.numerics.precise_recursion import precise_kernel
+from widelimit.theory.activations import Activation, activation
+from widelimit.theory.duals import closed_covariance_map
+from widelimit.theory.models import Model, NeuralODE, ResNet
+
+_PAIR = [[1.0, 0.5], [-0.4, 1.6]]
+_SCALES = {"T": 0.8, "sigma_u": 0.9, "sigma_w": 1.5, "sigma_v": 1.2}
+
+
+def _kinds(phi: Activation) -> list[str]:
+    return ["nngp", "hidden", "ntk"] if phi.is_continuous else ["nngp", "hidden"]
+
+
+@probe
+def map_by_quadrature(phi: Activation, s: float, t: float, rho: float) -> Comparison:
+    coarse, fine = (covariance_by_quadrature(phi, s, t, rho, count) for count in (10, 16))
+    compiled, *own = covariance_map(
+        phi, [s * s, s * s, t * t], [rho * s * t, s * s, t * t], [t * t, s * s, t * t], 1e-10
+    )
+    tolerance = abs(fine - coarse) + 2e-10 * np.sqrt(np.prod(own))
+    found = [equal(f"{phi}, the compiled V against quadrature", compiled, fine, tolerance=tolerance)]
+    a, c, b = sp.symbols("a c b", real=True)
+    if (form := closed_covariance_map(phi, a, c, b)) is not None:
+        exact = form.evalf(30, subs={a: s * s, c: rho * s * t, b: t * t}, chop=True)
+        found.append(equal(f"{phi}, the closed V against quadrature", float(exact), fine, tolerance=tolerance))
+    return every(*found)
+
+
+@claim(
+    "X.covariance-map",
+    title="Our covariance map is the Gaussian integral",
+    kind="step",
+    statement=r"The closed forms and the compiled code give $V(a, c, b) = E\,\varphi(X)\varphi(Y)$, at unequal variances.",
+    hypotheses=(ANY,),
+)
+def covariance_map_claim(run: Run) -> None:
+    more = run.size([], ["step", "gelu", "sin", "softplus", "hardtanh"])
+    chosen = run.activations("relu", "erf", "tanh", "elu", *more)
+    for phi in chosen:
+        run.case(map_by_quadrature, phi=phi, s=0.7, t=1.4, rho=-0.6)
+        run.case(map_by_quadrature, phi=phi, s=1.9, t=1.3, rho=0.9)
+        run.case(map_by_quadrature, phi=phi, s=1.2, t=0.8, rho=-0.995)  # where a kink makes the Hermite series too slow
+    deviations = scales(0.2, 2)
+    run.search(
+        map_by_quadrature,
+        phi=activations(chosen),
+        s=deviations,
+        t=deviations,
+        rho=decimals(-0.9, 0.9),
+        examples=run.size(6, 60, 400),
+    )
+
+
+@probe
+def fast_against_precise(model: ResNet, X: Array, kind: str) -> Comparison:
+    precise = np.array(precise_kernel(model, X, kind=kind, digits=15).tolist(), dtype=float)
+    what, tolerance = f"{model.activation}, the compiled {kind} kernel against mpmath", 1e-10 * natural_scale(precise)
+    return every(
+        equal(what, kernel(model, X, kind=kind), precise, tolerance=tolerance),
+        equal(what, kernel(model, X[:1], X[1:], kind), precise[:1, 1:], tolerance=tolerance[:1, 1:]),
+    )
+
+
+@claim(
+    "X.recursion",
+    title="Our compiled recursion agrees with high precision",
+    kind="step",
+    statement=r"At finite depth, shared or not and with biases, each kind of kernel is within $10^{-10}$ of the "
+    r"recursion in arbitrary precision.",
+    hypotheses=(ANY,),
+    uses=("X.covariance-map",),
+)
+def recursion(run: Run) -> None:
+    chosen = run.activations("erf", "relu")
+    is_quick = closed_covariance_map(chosen[0], *sp.symbols("a c b", real=True)) is not None  # else, quadrature
+    for shared in (True, False):
+        for kind in _kinds(chosen[0]):
+            model = ResNet(chosen[0], 3 if is_quick else 1, shared=shared, sigma_b=0.3, **_SCALES)
+            run.case(fast_against_precise, model=model, X=_PAIR, kind=kind)
+    if is_quick:
+        models = resnets(chosen, depth=st.integers(0, 4), sigma_b=decimals(0, 1))
+        kinds = st.sampled_from(_kinds(chosen[0]))
+        run.search(
+            fast_against_precise, model=models, X=points(near=False), kind=kinds, examples=run.size(10, 100, 600)
+        )
+
+
+@probe
+def solver_against_recursion(model: NeuralODE, X: Array, kind: str, orders: int = 3) -> Comparison:
+    """The unshared model stands for its diffusion limit, at β = √(T/L)."""
+
+    def finite(depth: int) -> Array:
+        step = model.T / depth if model.shared else np.sqrt(model.T / depth)
+        return kernel(ResNet(**vars(model), depth=depth, step=step), X, kind=kind)
+
+    limit, error = depth_limit(finite, 16 << orders, orders)
+    solved = (kernel if model.shared else diffusion_kernel)(model, X, kind=kind, tol=1e-9)
+    what = f"{model.activation}, the {kind} kernel against the recursion's limit"
+    return equal(what, solved, limit, tolerance=error + 2e-9 * limit.max())
+
+
+@probe
+def solver_against_bessel(z: float, tol: float) -> Comparison:
+    model, X = NeuralODE("identity", T=z / 2, sigma_w=2), [[1.0], [-0.5]]
+    first, second = (float(sp.besseli(order, 2 * z)) for order in (0, 1))
+    truths = {"hidden": first * np.outer(X, X), "ntk": (2 * first + z * second) * np.outer(X, X)}
+    return every(
+        *(
+            equal(f"the {kind} kernel at σwT = {z}", kernel(model, X, kind=kind, tol=tol), K, tolerance=tol * abs(K))
+            for kind, K in truths.items()
+        )
+    )
+
+
+@claim(
+    "X.solver",
+    title="Our solver finds the limit in depth, to its tolerance",
+    kind="step",
+    statement=r"Each kind of kernel of the Neural ODE, and of the limit at $\beta = L^{-1/2}$, is the limit of the "
+    r"recursion. For the identity it is $\Sigma^0 I_0(2z)$, with tangent kernel $\Sigma^0 (2 I_0(2z) + z I_1(2z))$, "
+    r"where $z = \sigma_w T$.",
+    hypotheses=(LIPSCHITZ,),
+    uses=("X.recursion",),
+)
+def solver(run: Run) -> None:
+    chosen = run.activations("erf", "relu", "identity")
+    if activation("identity") in chosen:
+        for z in (0.5, 6.0):
+            run.case(solver_against_bessel, z=z, tol=1e-11)
+    for phi in chosen[:2]:
+        for kind in ("nngp", "ntk"):
+            for shared in (True, False):
+                model = NeuralODE(phi, shared=shared, sigma_b=0.3, **_SCALES)
+                run.case(solver_against_recursion, model=model, X=_PAIR, kind=kind)
+    if activation("erf") in chosen:  # hard enough that a solver which stopped one grid early would miss its tolerance
+        run.case(solver_against_recursion, model=NeuralODE("erf", sigma_w=4), X=_PAIR, kind="ntk", orders=6)
+    if run.profile != "quick":
+        models, X = neural_odes(chosen[:2], sigma_b=decimals(0, 1)), points(count=(2, 2), near=False)
+        run.search(solver_against_recursion, model=models, X=X, kind=st.sampled_from(_kinds(chosen[0])), examples=40)
+
+
+@probe
+def interpolated_against_solved(model: Model, kind: str, count: int, seed: int) -> Comparison:
+    """Variances lie in two clusters, far enough apart to get patches of their own.
+
+    Rows 0 and 1 are antipodal, and rows 2 and 3 are equal.
+    """
+    rng, tol = np.random.default_rng(seed), 1e-7
+    X = rng.standard_normal((count, 3))
+    X *= np.sqrt(
+        rng.uniform(2, 3, (count, 1)) * rng.choice([0.07, 1.5], (count, 1)) / (X**2).sum(axis=1, keepdims=True)
+    )
+    X[1], X[3] = -X[0], X[2]
+    rows = np.append(np.arange(4), rng.choice(np.arange(4, count), 20, replace=False))
+    planned = plan(model, X, kind=kind, tol=tol)
+    if planned.interpolant is None or planned.interpolant.coverage < 0.5:
+        return Comparison(None, "sampled", f"{count} points were too few to be interpolated")
+    solved = kernel(model, X[rows], kind=kind, tol=tol / 10, method="direct")
+    found = planned.block(slice(0, count), slice(0, count))[np.ix_(rows, rows)]
+    what = f"{model.activation}, the interpolated {kind} kernel against direct solves"
+    return equal(what, found, solved, tolerance=1.1 * tol * natural_scale(solved))
+
+
+@claim(
+    "X.interpolation",
+    title="Our interpolated Gram matrices agree with direct solves",
+    kind="step",
+    statement=r"An interpolated entry is within the tolerance, times $\sqrt{k(x,x) k(y,y)}$, of the entry solved alone.",
+    hypotheses=(ANY,),
+    uses=("X.recursion",),
+)
+def interpolation(run: Run) -> None:
+    for phi in run.activations("relu", "erf"):
+        for kind in _kinds(phi)[::2]:
+            model = ResNet(phi, 20 if phi.kinks == () or phi.homogeneity is not None else 3, **_SCALES)
+            run.case(interpolated_against_solved, model=model, kind=kind, count=run.size(600, 1200), seed=run.seed())
