@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from widelimit.lazy import exports
 
 if TYPE_CHECKING:
+    from widelimit.numerics.certificates.certificate import Certificate
     from widelimit.numerics.lookup import LookupTable
 
     from widelimit.numerics.kernels import diffusion_kernel, kernel_diagonal, kernel_path, two_time_kernel
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from widelimit.numerics.simulation.network import Network
 
 __all__ = [
+    "Certificate",
     "LookupTable",
     "Network",
     "Simulation",
@@ -29,6 +31,7 @@ __all__ = [
 __getattr__, __dir__ = exports(
     __name__,
     {
+        "Certificate": "widelimit.numerics.certificates.certificate",
         "LookupTable": "widelimit.numerics.lookup",
         "diffusion_kernel": "widelimit.numerics.kernels",
         "kernel_diagonal": "widelimit.numerics.kernels",

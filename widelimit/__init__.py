@@ -6,7 +6,9 @@ from widelimit.errors import ConvergenceError, InputError, LimitError, Widelimit
 from widelimit.lazy import exports
 
 if TYPE_CHECKING:
+    from widelimit.numerics.certificates.certificate import certify
     from widelimit.numerics.kernels import kernel
+    from widelimit.numerics.regression.estimators import GPClassifier, GPRegressor
     from widelimit.numerics.simulation.ensemble import simulate
     from widelimit.reports.report import Report
     from widelimit.theory.activations import Activation, activation
@@ -17,6 +19,8 @@ __version__ = "0.1.0"
 __all__ = [
     "Activation",
     "ConvergenceError",
+    "GPClassifier",
+    "GPRegressor",
     "InputError",
     "LimitError",
     "NeuralODE",
@@ -24,6 +28,7 @@ __all__ = [
     "ResNet",
     "WidelimitError",
     "activation",
+    "certify",
     "kernel",
     "simulate",
     "verify",
@@ -31,8 +36,11 @@ __all__ = [
 __getattr__, __dir__ = exports(
     __name__,
     {
+        "certify": "widelimit.numerics.certificates.certificate",
         "kernel": "widelimit.numerics.kernels",
         "simulate": "widelimit.numerics.simulation.ensemble",
+        "GPClassifier": "widelimit.numerics.regression.estimators",
+        "GPRegressor": "widelimit.numerics.regression.estimators",
         "Activation": "widelimit.theory.activations",
         "activation": "widelimit.theory.activations",
         "NeuralODE": "widelimit.theory.models",

@@ -1,0 +1,166 @@
+"""`certify`: the ways to settle definiteness, from the strongest to the weakest."""
+
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import sympy as sp
+from flint import arb, arb_mat, fmpq
+from numpy.typing import ArrayLike
+
+from widelimit.errors import ConvergenceError, LimitError
+from widelimit.numerics.certificates.eigenvalues import least_eigenvalue
+from widelimit.numerics.certificates.expansion import euler_distances, expansion_bound
+from widelimit.numerics.certificates.maps import ClosedMap, Map, SeriesMap, is_closed
+from widelimit.numerics.certificates.recursion import cell_count, enclose_kernels, exact_start
+from widelimit.numerics.certificates.structure import Dependence, Rows, active_blocks, exact_rows, find_dependence
+from widelimit.numerics.inputs import Array
+from widelimit.numerics.precise_balls import Ball, precision
+from widelimit.theory.models import Model, NeuralODE, ResNet
+
+MOST_POINTS = 500
+MOST_BITS = 8192
+_MOST_WORK = 3e6  # values of a closed V at 128 bits in one attempt: about a minute
+_QUADRATURE = 10  # the work of one Hermite coefficient, in those units
+_Attempt = tuple[Ball | None, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """Whether the output kernel's Gram matrix is "positive-definite", "singular" or "undecided", and the `reason`.
+
+    `lower_bound` is at most the least eigenvalue. A singular matrix has an `exact_null_vector` of SymPy numbers whose
+    largest is ±1, its rounding `null_vector`, the `rows` where it is not zero, and a one-word `cause`.
+
+    `evidence` is "exact" or "enclosure" for a proof, and "sampled" where the bound holds provided that the float64
+    solver's error estimate does.
+    """
+
+    status: str
+    evidence: str | None
+    reason: str
+    lower_bound: float | None = None
+    null_vector: Array | None = None
+    exact_null_vector: tuple[sp.Expr, ...] | None = field(default=None, repr=False)
+    cause: str | None = None
+    rows: tuple[int, ...] = ()
+
+
+def certify(model: Model, X: ArrayLike) -> Certificate:
+    """Decide whether λ_min(k(X, X)) > 0 for the model's output kernel.
+
+    A float in X or the model is the binary number that it stores. X may also hold Fractions, which are kept exact.
+
+    >>> X = [[1, 0], [0, 1], [0.6, 0.8], [-1, 0], [0, -1], [-0.6, -0.8]]
+    >>> certify(ResNet("relu", depth=0), X).null_vector
+    array([ 0.6,  0.8, -1. , -0.6, -0.8,  1. ])
+    >>> found = certify(ResNet("relu", depth=1, sigma_u=2**0.5), X)
+    >>> found.status, found.evidence, round(found.lower_bound, 10)
+    ('positive-definite', 'enclosure', 0.0219590775)
+    """
+    dependence, rows = find_dependence(model, X), exact_rows(X)
+    if dependence is not None:
+        return _singular(dependence, len(rows))
+    if len(rows) > MOST_POINTS:
+        raise LimitError(
+            f"X has {len(rows):,} rows and no exact reason to be singular, but positive definiteness is certified for "
+            f"at most {MOST_POINTS}; pass a subset."
+        )
+    refusal = "no bound could be told apart from zero"
+    for evidence, attempts in (("enclosure", _proofs(model, rows)), ("sampled", _estimates(model, rows))):
+        try:
+            for bound, how in attempts:
+                if bound is not None:
+                    reason = f"the least eigenvalue is at least {_rounded_down(bound)}, by {how}"
+                    return Certificate("positive-definite", evidence, reason, _float_below(bound))
+                refusal = f"{how} could not tell the least eigenvalue from zero"
+        except (ConvergenceError, LimitError) as error:
+            refusal = f"the kernel is out of reach ({error})"
+    return Certificate("undecided", None, f"no exact dependence was found, and {refusal}")
+
+
+def _singular(dependence: Dependence, count: int) -> Certificate:
+    weights = {row: sp.S(value) for row, value in zip(dependence.rows, dependence.coefficients(), strict=True) if value}
+    unit = max(map(abs, weights.values())) * sp.sign(weights[min(weights)])
+    vector = tuple(weights[row] / unit if row in weights else sp.S.Zero for row in range(count))
+    rounded = np.array([float(value) for value in vector])
+    return Certificate(
+        "singular", "exact", dependence.text, 0.0, rounded, vector, dependence.cause, tuple(sorted(weights))
+    )
+
+
+def _float_below(bound: Ball) -> float:
+    value = min(float(bound), sys.float_info.max)
+    return value if arb(value) <= bound else math.nextafter(value, 0)
+
+
+def _rounded_down(bound: Ball) -> str:
+    return str((bound * (1 - 6e-6)).str(6, radius=False))
+
+
+def _proofs(model: Model, rows: Rows) -> Iterator[_Attempt]:
+    phi, start = model.activation, exact_start(model, rows)
+    closed = is_closed(phi)
+    lipschitz = phi.lipschitz is not None and phi.lipschitz.is_finite
+    finite = model if isinstance(model, ResNet) else None
+    if isinstance(model, NeuralODE) and active_blocks(model) == 0:  # at most a bias is added, as in a single block
+        finite = ResNet(**vars(model), depth=int(model.shared))
+
+    def factorised(finite: ResNet, bits: int, count: int) -> Iterator[_Attempt]:
+        if _work(finite, start, count, True) * (bits / 128) ** 1.5 <= _MOST_WORK:
+            with precision(bits):
+                bound = least_eigenvalue(enclose_kernels(finite, start, ball_map(model, count)).output)
+            source = f"{count} enclosed Hermite coefficients" if count else "the closed form of V"
+            yield bound, f"{bits}-bit ball arithmetic from {source} through the recursion and the factorisation"
+
+    if finite is not None and closed:
+        for bits in (2**k for k in range(7, MOST_BITS.bit_length())):
+            yield from factorised(finite, bits, 0)
+    elif finite is not None and lipschitz:
+        yield from factorised(finite, 128, 48)
+    if lipschitz and phi.lipschitz != 0:
+        yield from _by_expansion(model, finite, start, 0 if closed else 48)
+    if finite is not None and lipschitz and not closed:
+        yield from factorised(finite, 256, 320)
+
+
+def ball_map(model: Model, count: int) -> Map:
+    """V from `count` Hermite coefficients, or from its closed form if that is 0."""
+    return SeriesMap(model.activation, count, 48 if count <= 48 else 128) if count else ClosedMap(model.activation)
+
+
+def _work(model: ResNet, start: list[list[fmpq]], count: int, pairs: bool) -> float:
+    return cell_count(model, start, pairs) * (1 + count / 20) + len(start) * (model.depth + 1) * count * _QUADRATURE
+
+
+def _by_expansion(model: Model, finite: ResNet | None, start: list[list[fmpq]], count: int) -> Iterator[_Attempt]:
+    """Enclose the model's own hidden covariance if that is cheap, and else that of Euler's method in a few steps."""
+    stand_ins = [] if finite is None else [finite]
+    if model.shared and active_blocks(model) > 12 and (finite is None or finite.step is None):
+        stand_ins += [ResNet(**vars(model) | {"depth": depth}) for depth in (12, 48, 2)]
+    for stand_in in stand_ins:
+        pairs = _work(stand_in, start, count, True) <= _MOST_WORK / 10
+        if _work(stand_in, start, count, pairs) <= _MOST_WORK / 3:
+            with precision(256):
+                V, how = ball_map(model, count), "the Hermite expansion of the output kernel"
+                distances = [arb(0)] * len(start)
+                if stand_in is not finite:
+                    distances = euler_distances(model, stand_in.depth, start, V)
+                    how += f", with {stand_in.depth} Euler steps and their error bound"
+                hidden = enclose_kernels(stand_in, start, V, pairs).hidden
+                bound = expansion_bound(model, start, hidden, distances, pairs)
+            yield bound, how
+
+
+def _estimates(model: Model, rows: Rows) -> Iterator[_Attempt]:
+    from widelimit.numerics.kernels import kernel  # loads Numba, which a proof does without
+
+    for tol in (1e-7, 1e-10, 1e-12):
+        K = kernel(model, rows, tol=tol, method="direct")
+        scale = np.sqrt(K.diagonal())
+        radii = (1 + 2 * tol) * tol * np.outer(scale, scale)
+        with precision(128):
+            bound = least_eigenvalue(arb_mat(*K.shape, list(map(arb, K.ravel().tolist(), radii.ravel().tolist()))))
+        yield bound, f"a direct float64 solve with an estimated relative error of {tol:g}"
