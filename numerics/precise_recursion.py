@@ -29,7 +29,7 @@ def precise_kernel(model: ResNet, X: ArrayLike, kind: str = "nngp", digits: int 
     Floats stand for their exact binary values, as in `kernel`, and β is exactly T/depth.
 
     >>> mpmath.nstr(precise_kernel(ResNet("relu", depth=2), [[1, 0], [0, 1]])[0, 1], 20)
-    '0.10...'
+    '0.14290242483428816531'
     """
     if not isinstance(model, ResNet):
         raise InputError(f"model is {model!r}; pass a ResNet, since only a finite recursion can be summed exactly.")

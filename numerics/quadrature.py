@@ -55,7 +55,7 @@ def coefficients(phi: Activation, variance: sp.Expr, count: int, bits: int) -> t
 
 
 def _moments(nodes: list[tuple[Ball, Ball, Ball]], f: Integrand, count: int, bits: int) -> list[Ball]:
-    """Σ mass · Heₙ(z)/√n! in units of the size. The recurrence is stable, but would swell balls, so it uses integers."""
+    """Σ mass · Heₙ(z)/√n! in units of the size. The recurrence is stable but swells balls, so it uses integers."""
     point = bits + _GUARD
     fine = point + math.ceil(f.reach**2 / 4 / math.log(2))  # room for the growth at the outermost node
 

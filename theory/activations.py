@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -12,7 +11,7 @@ import sympy as sp
 from widelimit.errors import InputError, LimitError
 from widelimit.theory import properties
 from widelimit.theory.catalogue import DEFINITIONS, x
-from widelimit.theory.enclosures import Undetermined, enclose, iv
+from widelimit.theory.enclosures import Undetermined
 from widelimit.theory.exact import exact
 from widelimit.theory.formulas import built_in_name, parse
 from widelimit.theory.pieces import Piece, Undefined, slope, split
@@ -234,12 +233,11 @@ def _checked(phi: Activation) -> Activation:
     """Refuse a function that is not real, finite and square-integrable under every centred Gaussian."""
     refusal = f"The activation {phi.name!r} must be real and square-integrable under a Gaussian, but"
     try:
-        with suppress(Undetermined):
-            properties.some_pieces(phi.expr)
+        properties.check_domain(phi.expr)
     except Undefined as error:
-        where = f"x = {error.args[0]}"
-        raise InputError(f"{refusal} has no finite real value at {where}; define it there, by pieces.") from None
-    far = iv.mpf(2) ** 100
-    if not phi.parameters and any(abs(enclose(phi.expr, side * far)).a > iv.exp(far**1.75) for side in (-1, 1)):
+        (point,) = error.args
+        where = point if len(str(point)) <= 12 else point.evalf(6)
+        raise InputError(f"{refusal} has no finite real value at x = {where}; define it there, by pieces.") from None
+    if not phi.parameters and properties.outgrows_gaussians(phi.expr):
         raise InputError(f"{refusal} grows like exp(x²) or faster; choose one that grows more slowly.")
     return phi

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.core.relational import Relational
 
+from widelimit.theory.algebra import normal_form
 from widelimit.theory.catalogue import x
 from widelimit.theory.enclosures import Undetermined, enclose, iv, sign_of
 from widelimit.theory.zeros import MOST_ZEROS, inside, sign_at, zeros
@@ -146,18 +147,6 @@ def vanishes(expr: sp.Expr, *probes: Any) -> bool:
     if normal_form(expr) == 0:
         return True
     raise Undetermined
-
-
-def normal_form(expr: sp.Expr) -> sp.Expr:
-    """`expr` rewritten so that the usual identities among exponentials, logarithms, waves and |·| cancel."""
-    if sp.count_ops(expr) > 150:
-        raise Undetermined
-    expr = expr.replace(sp.erfc, lambda u: 1 - sp.erf(u)).replace(sp.Heaviside, lambda u, _: (1 + sp.sign(u)) / 2)
-    expr = expr.rewrite([sp.Max, sp.Min], sp.Abs).rewrite([sp.sinh, sp.cosh, sp.tanh], sp.exp)
-    expr = expr.replace(sp.log, lambda u: sp.expand_log(sp.log(sp.together(u))))
-    if not expr.has(*SWITCHES):
-        expr = expr.rewrite([sp.sin, sp.cos, sp.tan], sp.exp)
-    return sp.expand(sp.cancel(sp.together(sp.expand(expr))))
 
 
 def slope(expr: sp.Expr) -> sp.Expr:

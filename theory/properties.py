@@ -7,15 +7,17 @@ from contextlib import suppress
 
 import sympy as sp
 
+from widelimit.theory.algebra import normal_form
 from widelimit.theory.catalogue import x
-from widelimit.theory.enclosures import Interval, Undetermined, enclose, iv, rational, sign_of, span
-from widelimit.theory.pieces import JUMPS, PROBES, Piece, normal_form, slope, split, vanishes
+from widelimit.theory.enclosures import LINE, Interval, Undetermined, enclose, iv, rational, sign_of, span
+from widelimit.theory.pieces import JUMPS, PROBES, Piece, Undefined, slope, split, vanishes
 from widelimit.theory.tails import Tail
-from widelimit.theory.zeros import inside, sign_at, tail, zeros
+from widelimit.theory.zeros import sign_at, tail, zeros
 
 WINDOW = sp.S(32)  # where to look at a function that has kinks without end
+_FAR = sp.S(10**9)
 _SHARPNESS = 1e-7
-_MOST_BOXES = 3000
+_MOST_BOXES = 600
 
 
 def some_pieces(expr: sp.Expr) -> tuple[Piece, ...]:
@@ -24,6 +26,27 @@ def some_pieces(expr: sp.Expr) -> tuple[Piece, ...]:
         return split(expr)
     except Undetermined:
         return split(expr, -WINDOW, WINDOW)
+
+
+def check_domain(expr: sp.Expr) -> None:
+    """Raise `Undefined` at a point where `expr` is found not to be real and finite."""
+    with suppress(Undetermined):
+        if some_pieces(expr)[-1].hi is not sp.oo:
+            for far in (-_FAR, _FAR):
+                if enclose(expr, enclose(far)) == LINE:
+                    raise Undefined(far)
+
+
+def outgrows_gaussians(expr: sp.Expr) -> bool:
+    """Whether `expr` is found to grow as fast as some exp(qx²), and so to have no mean under a wide Gaussian."""
+    for side in (-1, 1) if expr.has(sp.exp, sp.sinh, sp.cosh) else ():
+        far = iv.mpf(2) ** 100
+        if abs(enclose(expr, side * far)).a > iv.exp(far**1.75):
+            return True
+        with suppress(Undetermined):
+            if (growth := tail(expr, side)).order[0] > 0 and growth.has_definite_lead:
+                return True
+    return False
 
 
 def is_zero(expr: sp.Expr) -> bool:
@@ -85,20 +108,21 @@ def is_continuous(expr: sp.Expr) -> bool:
     pieces = some_pieces(expr)
     if any(sign_at(left.expr - right.expr, right.lo) for left, right in itertools.pairwise(pieces)):
         return False
-    if pieces[-1].hi is not sp.oo and not _repeats(expr):
+    if pieces[-1].hi is not sp.oo and not _period(expr):
         raise Undetermined
     return True
 
 
-def _repeats(expr: sp.Expr) -> bool:
-    """Whether `expr` is a function of waves that have a common period within the window."""
+def _period(expr: sp.Expr) -> sp.Expr | None:
+    """A period of `expr`, if it is a function of waves that share one no longer than the window."""
     rates = {wave: wave.args[0].diff(x) for wave in expr.atoms(sp.sin, sp.cos) if not wave.args[0].diff(x).free_symbols}
     if expr.xreplace({wave: sp.Dummy(real=True) for wave in rates}).has(x):
-        return False
+        return None
     first, *others = [rate for rate in rates.values() if rate != 0] or [sp.oo]
     if not all((rate / first).is_Rational for rate in others):
-        return False
-    return bool(2 * sp.pi / abs(first) * math.lcm(*((rate / first).q for rate in others)) < 2 * WINDOW)
+        return None
+    period = 2 * sp.pi / abs(first) * math.lcm(*((rate / first).q for rate in others))
+    return period if period < 2 * WINDOW else None
 
 
 def homogeneity(expr: sp.Expr) -> sp.Expr | None:
@@ -120,8 +144,8 @@ def lipschitz(expr: sp.Expr) -> sp.Expr:
     """sup |φ'|, exactly where the turning points of φ' can be found, and otherwise a proved upper bound."""
     if not is_continuous(expr):
         return sp.oo
-    periodic = expr.has(sp.sin, sp.cos) and _repeats(slope(expr))
-    pieces = split(expr, -WINDOW, WINDOW) if periodic else some_pieces(expr)
+    period = expr.has(sp.sin, sp.cos) and _period(slope(expr))
+    pieces = split(expr, sp.S.Zero, period) if period else some_pieces(expr)
     slopes = [piece._replace(expr=piece.expr.diff(x)) for piece in pieces]
     if expr.free_symbols - {x}:
         if pieces[-1].hi is not sp.oo or any(piece.expr.has(x) for piece in slopes):
@@ -130,7 +154,6 @@ def lipschitz(expr: sp.Expr) -> sp.Expr:
     peaks, hard = [sp.S.Zero], []
     for piece in slopes:
         try:
-            peaks.append(abs(piece.expr.xreplace({x: inside(piece.lo, piece.hi)})))
             peaks += _ends(piece)
             if sp.oo not in peaks:
                 peaks += [abs(piece.expr.xreplace({x: turn})) for turn in _turns(piece)]
@@ -140,12 +163,13 @@ def lipschitz(expr: sp.Expr) -> sp.Expr:
         return sp.oo
     best = max(peaks, key=lambda peak: enclose(peak).b)
     bounds = [bound for piece in hard for bound in _bounds(piece, enclose(best).b)]
-    if pieces[-1].hi is not sp.oo and not periodic:
+    bounds += [enclose(peak).b for peak in set(peaks) if sp.expand(peak - best) != 0]  # in case of a near tie
+    if pieces[-1].hi is not sp.oo and not period:
         bounds += [abs(Tail(slope(expr).xreplace({x: side * x}), int(WINDOW)).range).b for side in (-1, 1)]
     bound = max(bounds, default=0)
     if bound <= enclose(best).a:
         return best
-    if bound == iv.inf:
+    if not 1e-300 < bound < 1e300:
         raise Undetermined
     unit = sp.S(10) ** (math.floor(math.log10(float(bound))) - 6)
     return sp.ceiling(rational(bound) / unit) * unit

@@ -72,8 +72,8 @@ class Tail:
     @property
     def limit(self) -> sp.Expr:
         """The exact limit as x → ∞."""
-        if self.order > BOUNDED and self.sign:
-            return self.sign * sp.oo
+        if self.order > BOUNDED and self.has_definite_lead:
+            return sign_of(_interval(self.terms[self.order])) * sp.oo
         limit = self.terms.get(BOUNDED, sp.S.Zero)
         if self.order > BOUNDED or not isinstance(limit, sp.Expr):
             raise Undetermined
@@ -166,6 +166,8 @@ class Tail:
         if sign and function in (sp.tanh, sp.erf):  # 0 < 1 - tanh u < 2 exp(-2u), and 0 < 1 - erf u < exp(-u²)
             decay = _scale(u, -2 * sign) if function is sp.tanh else _scale(self._multiply(u, u), -sp.S.One)
             return _scale(_add(one, _scale(self._exp(decay), -2 * _UNIT)), sign)
+        if function is sp.asinh:
+            return _scale(u, _UNIT)
         if function in (sp.sin, sp.cos, sp.tanh, sp.erf, sp.erfc, sp.atan):
             return {BOUNDED: enclose(function(x))}
         raise Undetermined
@@ -179,4 +181,4 @@ class Tail:
         order, size = self._leading(u)
         if order[:2] != (0, 0) or not (order[2] == 1 or (order[2] > 1 and size.b < 0)) or abs(size).b == iv.inf:
             raise Undetermined
-        return {(0, rational(size.b), 0): _UNIT}
+        return {(0, rational(size.b) * sp.S(self.start) ** sp.floor(order[2] - 1), 0): _UNIT}  # xᵖ ≥ startᵖ⁻¹ x

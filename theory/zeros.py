@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import sympy as sp
 
+from widelimit.theory.algebra import as_rational_function, is_small
 from widelimit.theory.catalogue import x
 from widelimit.theory.enclosures import Root, Undetermined, enclose, iv, sign_of, span
 from widelimit.theory.tails import Tail
@@ -28,7 +29,7 @@ def sign_at(expr: sp.Expr, point: sp.Expr = sp.S.Zero) -> int:
     """The sign of `expr` at x = `point`. It is 0 only for an exact zero."""
     if not (expr.free_symbols - {x} or point.free_symbols) and (sign := sign_of(enclose(expr, enclose(point)))):
         return sign
-    if isinstance(point, Root) and not sp.cancel(expr / point.args[0](x)).has(x):
+    if isinstance(point, Root) and not as_rational_function(sp.cancel, expr / point.args[0](x)).has(x):
         return 0
     value = expr.xreplace({x: point})
     if value == 0 or (value := sp.expand(value)) == 0:
@@ -116,16 +117,10 @@ def _zeros(g: sp.Expr, lo: sp.Expr, hi: sp.Expr, search: bool) -> list[sp.Expr]:
 
 def _factored(g: sp.Expr) -> sp.Expr | None:
     """g as a product of simpler factors, if it is small enough to try."""
-    if sp.count_ops(g) > 40:
+    if not is_small(g, 40):
         return None
-    atoms = {atom: sp.Dummy() for atom in g.atoms(sp.Function, sp.NumberSymbol)}
-    atoms |= {power: sp.Dummy() for power in g.atoms(sp.Pow) if not power.exp.is_Integer}
-    back = {dummy: atom for atom, dummy in atoms.items()}
-    for growth in sorted(g.atoms(sp.exp), key=lambda growth: -abs(growth.exp.as_coeff_Mul()[0])):
-        for other in g.atoms(sp.exp):  # exp(2u) is the square of exp(u)
-            if (ratio := other.exp / growth.exp).is_Integer and abs(ratio) <= 8:
-                atoms[other] = next(dummy for dummy in back if back[dummy] == growth) ** ratio
-    product = sp.factor(g.xreplace(atoms)).xreplace(back)
+    g = g.rewrite([sp.sinh, sp.cosh], sp.exp)
+    product = as_rational_function(sp.factor, g)
     factors = [factor for factor in sp.Mul.make_args(product) if factor.has(x)]
     return product if len(factors) != 1 or (factors[0].is_Pow and factors[0] != g) else None
 
