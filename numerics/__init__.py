@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from widelimit.numerics.precise_recursion import precise_kernel
     from widelimit.numerics.simulation.ensemble import Simulation
     from widelimit.numerics.simulation.network import Network
+    from widelimit.numerics.store import store_kernel
 
 __all__ = [
     "Certificate",
@@ -26,6 +27,7 @@ __all__ = [
     "kernel_diagonal",
     "kernel_path",
     "precise_kernel",
+    "store_kernel",
     "two_time_kernel",
 ]
 __getattr__, __dir__ = exports(
@@ -41,6 +43,7 @@ __getattr__, __dir__ = exports(
         "dual": "widelimit.numerics.precise",
         "hermite_coefficient": "widelimit.numerics.precise",
         "precise_kernel": "widelimit.numerics.precise_recursion",
+        "store_kernel": "widelimit.numerics.store",
         "Network": "widelimit.numerics.simulation.network",
         "Simulation": "widelimit.numerics.simulation.ensemble",
     },

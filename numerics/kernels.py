@@ -6,17 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from widelimit.errors import InputError, require_choice
+from widelimit.numerics.gram.blocks import Block, all_blocks, block_size, compute_blocks
 from widelimit.numerics.gram.entries import transpose_into
 from widelimit.numerics.gram.interpolant import diagonal
 from widelimit.numerics.gram.planning import METHODS, Plan, plan_for
 from widelimit.numerics.gram.points import Points
 from widelimit.numerics.inputs import Array, as_points, require_memory
-from widelimit.numerics.pool import run_blocks
 from widelimit.numerics.solvers.solver import Problem, Solver
 from widelimit.theory.models import Model, NeuralODE, ResNet, require_model
-
-_BLOCK = 512
-_BLOCK_NANOSECONDS = 1e9  # so that progress shows
 
 
 def kernel(
@@ -29,49 +26,45 @@ def kernel(
     *,
     out: Array | None = None,
     threads: int | None = None,
+    client: Any = None,
 ) -> Array:
     """k(x, y) for each row x of X and y of Y, or of X again, to within tol · √(k(x,x) k(y,y)); or it raises.
 
     `kind` is "nngp" for the covariance of the output, "hidden" for that of the last layer, or "ntk" for the tangent
     kernel. `method="auto"` interpolates where that is cheaper, and "direct" solves each pair. `out` is a float64 array
-    to fill, such as a `numpy.memmap`.
+    to fill, such as a `numpy.memmap`. With a Dask `client`, the blocks are computed on its cluster.
 
     >>> kernel(ResNet("relu", depth=0), [[0, 0], [1, 1]])
     array([[0. , 0. ],
            [0. , 0.5]])
     """
-    return _gram(Problem(model, kind, tol), X, Y, method, out, threads)
+    return _gram(Problem(model, kind, tol), X, Y, method, out, threads, client)
 
 
 def _gram(
-    problem: Problem, X: ArrayLike, Y: ArrayLike | None, method: str, out: Array | None, threads: int | None
+    problem: Problem, X: ArrayLike, Y: ArrayLike | None, method: str, out: Array | None, threads: int | None, client: Any
 ) -> Array:
     X, Y = as_points(X), None if Y is None or Y is X else as_points(Y, "Y")
     shape = len(X), len(X if Y is None else Y)
     if out is None:
-        remedy = "pass out=numpy.lib.format.open_memmap(...), or write it to disk with `widelimit kernel`"
+        remedy = "pass a memory-mapped out=, or write it to disk with numerics.store_kernel or `widelimit kernel`"
         require_memory(8 * shape[0] * shape[1], f"A {shape[0]:,} × {shape[1]:,} kernel", remedy)
         out = np.empty(shape)
     elif not (isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float64 and out.flags.writeable):
         raise InputError(f"out does not fit the kernel; pass a writable float64 array of shape {shape}.")
     elif any(np.may_share_memory(out, points) for points in (X, Y) if points is not None):
         raise InputError("out overlaps X or Y, which would be overwritten while in use; pass a separate array.")
-    _fill(plan_for(problem, X, Y, method, threads), np.asarray(out))
+    _fill(plan_for(problem, X, Y, method, threads), np.asarray(out), client)
     return out
 
 
-def _fill(plan: Plan, out: Array) -> None:
-    def write(block: tuple[slice, slice]) -> None:
-        out[block] = values = plan.block(*block)
+def _fill(plan: Plan, out: Array, client: Any) -> None:
+    def write(block: Block, values: Array) -> None:
+        out[block] = values
         if plan.symmetric and block[0] != block[1]:
             transpose_into(values, out[block[::-1]], False)
 
-    # Where entries are solved, the solver spreads each block over the threads; where interpolated, blocks are spread.
-    solved = 1 - plan.interpolant.coverage if plan.interpolant else 1.0
-    size = int(np.clip(np.sqrt(_BLOCK_NANOSECONDS / (plan.solver.cost * solved + 1)), 32, _BLOCK))
-    rows, columns = ([slice(start, start + size) for start in range(0, n, size)] for n in plan.shape)
-    blocks = [(r, c) for r in rows for c in columns if not plan.symmetric or r.start <= c.start]
-    list(run_blocks(write, blocks, threads=plan.threads if len(blocks) > 8 else 1, label="Kernel"))
+    compute_blocks(plan, all_blocks(plan, block_size(plan)), write, client)
 
 
 def kernel_diagonal(model: Model, X: ArrayLike, kind: str = "nngp", tol: float = 1e-10, method: str = "auto") -> Array:
@@ -99,7 +92,7 @@ def diffusion_kernel(
         raise InputError(
             f"The diffusion limit needs unshared weights, and model is {model!r}; pass NeuralODE(..., shared=False)."
         )
-    return _gram(Problem(model, kind, tol, diffusion=True), X, Y, method, None, None)
+    return _gram(Problem(model, kind, tol, diffusion=True), X, Y, method, None, None, None)
 
 
 def kernel_path(

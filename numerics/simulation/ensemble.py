@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -69,11 +70,13 @@ def simulate(
     neurons: int = 0,
     tol: float = 1e-4,
     threads: int | None = None,
+    client: Any = None,
 ) -> Simulation:
     """f(x) = Vφ(h(x)) and σv² ⟨φ(h(x)), φ(h(x'))⟩/n at the rows of X, for independent networks of width n.
 
     `method` is "dense" (real weight matrices), "matrix-free" (the same law, without forming W) or "auto" (the
     cheaper). Network i depends only on the arguments and on i: not on `networks`, and not on `threads`.
+    With a Dask `client`, the networks run on its cluster.
 
     At each of `times` (layers, for a ResNet), the hidden covariance and the first `neurons` coordinates of h are
     recorded. A Neural ODE is integrated until each ‖h(x)‖ is right to a relative `tol`.
@@ -105,11 +108,11 @@ def simulate(
     each = 8 * count * (job.outputs + count + (len(recorded) + 1) * (count + neurons))
     size = max(1, min(int(_BLOCK_COST / job.cost), _BLOCK_BYTES // each))
     workers = min(thread_count(threads), networks, threads or max(1, int(_WORKING_BYTES / job.memory)))
-    size = min(size, -(-networks // workers))
+    size = min(size, -(-networks // thread_count(workers, client)))
     remedy = "try method='matrix-free', or " if method == "dense" else ""
     require_memory(networks * each, f"The result for {networks:,} networks", "use fewer networks, inputs or times")
     require_memory(
-        networks * each + workers * (job.memory + 4 * each),
+        networks * each + workers * (job.memory * (client is None) + 4 * each),
         f"Running networks of width {width:,}, {workers} at a time,",
         f"{remedy}reduce the width, depth, inputs or threads",
     )
@@ -118,7 +121,8 @@ def simulate(
     results = [np.empty((networks, *shape)) for shape in shapes]
     starts = range(0, networks, size)
     work = partial(_run_block, job, np.searchsorted(stops, recorded), size, networks)
-    for block, start in zip(run_blocks(work, starts, threads=workers, label="Networks"), starts, strict=True):
+    blocks = run_blocks(work, starts, threads=workers, label="Networks", client=client)
+    for block, start in zip(blocks, starts, strict=True):
         for result, part in zip(results, block, strict=True):
             result[start : start + size] = part
     return Simulation(model, width, "dense" if job.dense else "matrix-free", *results[:2], recorded, *results[2:])

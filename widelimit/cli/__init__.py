@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from widelimit.cli import claims, derive, reports
+from widelimit.cli import claims, data, derive, reports
 from widelimit.errors import WidelimitError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -12,6 +12,9 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command()(claims.verify)
 app.command()(claims.claims)
 app.command()(claims.explain)
+app.command()(data.kernel)
+app.command()(data.certify)
+app.command()(data.gp)
 app.command()(derive.derive)
 app.command()(reports.experiment)
 app.command()(reports.render)
