@@ -10,10 +10,10 @@ from widelimit.numerics.inputs import Array
 from widelimit.theory.models import NeuralODE, ResNet
 
 
-def random_inputs(count: int, dimension: int, seed: int) -> Array:
-    """Rows in random directions, with ‖x‖²/d falling from 1 to 1/2."""
+def scattered_inputs(count: int, dimension: int) -> Array:
+    """Rows in random directions, with ‖x‖²/d falling from 1 to 1/2. They are fixed, so a seed changes only networks."""
     shape = require_integer("inputs", count, 1), require_integer("dimension", dimension, 1)
-    X = np.random.default_rng(seed).standard_normal(shape)
+    X = np.random.default_rng(1).standard_normal(shape)
     scaled: Array = X * np.sqrt(np.linspace(1, 0.5, count) / np.mean(X**2, axis=1))[:, None]
     return scaled
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from widelimit.checks.ensembles import as_flow, as_resnet, network_count, random_inputs
-from widelimit.checks.experiments import Keywords, experiment
+from widelimit.checks.ensembles import as_flow, as_resnet, network_count, scattered_inputs
+from widelimit.checks.experiments import Keywords, experiment, without
 from widelimit.checks.finite_width import FLOW_TOL, seeds, summarise
 from widelimit.numerics.kernels import kernel
 from widelimit.numerics.simulation.ensemble import simulate
@@ -15,7 +15,7 @@ from widelimit.theory.models import Model
     title="Simulated and computed covariances agree (figure 6)",
     keywords={"activation": "relu"},
     standard={"width": 256, "networks": 500, "steps": 50, "inputs": 6, "dimension": 10},
-    quick={"width": 128, "networks": 300, "steps": 20, "inputs": 4},
+    quick={"width": 128, "networks": 600, "steps": 20, "inputs": 4},
     paper={"width": 1_000, "networks": 10_000, "steps": 100, "inputs": 8},
 )
 def covariances(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
@@ -24,8 +24,8 @@ def covariances(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any
     input: Σ⁰. shared, unshared (ResNets) and ode (shared): each has the N × N matrix `computed`, and `simulated` with
     its mean and error.
     """
-    X = random_inputs(sizes["inputs"], sizes["dimension"], seed)
-    shared = as_resnet(keywords, sizes["steps"], shared=True)
+    X = scattered_inputs(sizes["inputs"], sizes["dimension"])
+    shared = as_resnet(without(keywords, "shared"), sizes["steps"], shared=True)
     models: dict[str, Model] = {
         "shared": shared,
         "unshared": as_resnet(keywords, sizes["steps"], shared=False),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from widelimit.checks.ensembles import network_count, random_inputs
+from widelimit.checks.ensembles import network_count, scattered_inputs
 from widelimit.checks.experiments import Keywords, experiment
 from widelimit.checks.finite_width import FLOW_TOL, summarise
 from widelimit.errors import require_integer
@@ -26,8 +26,8 @@ def _along_least(covariances: Array, hidden: Array) -> Array:
     "eigenvalues",
     title="The least eigenvalue of the hidden covariance grows (figure 7)",
     keywords={"activation": "relu"},
-    standard={"width": 256, "networks": 300, "times": 11, "inputs": 5, "dimension": 3},
-    quick={"width": 128, "networks": 150, "times": 6, "inputs": 4},
+    standard={"width": 256, "networks": 600, "times": 11, "inputs": 5, "dimension": 3},
+    quick={"width": 128, "networks": 300, "times": 6, "inputs": 4},
     paper={"width": 1_000, "networks": 10_000},
 )
 def eigenvalues(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def eigenvalues(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any
     computed: from the kernel, whose greatest eigenvalue is `greatest`. simulated: mean and error, from the mean hidden
     covariance of an ensemble. along_computed: the same along the kernel's eigenvector, which noise does not bias low.
     """
-    model, X = from_keywords(**keywords), random_inputs(sizes["inputs"], sizes["dimension"], seed)
+    model, X = from_keywords(**keywords), scattered_inputs(sizes["inputs"], sizes["dimension"])
     times = np.linspace(0, last_time(model), require_integer("times", sizes["times"], 2))
     if isinstance(model, ResNet):
         times = np.unique(times.round().astype(int))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from widelimit.checks.ensembles import as_resnet, network_count, random_inputs, shortened
-from widelimit.checks.experiments import Keywords, experiment
+from widelimit.checks.ensembles import as_resnet, network_count, scattered_inputs, shortened
+from widelimit.checks.experiments import Keywords, experiment, without
 from widelimit.checks.finite_width import entry_scales, seeds, summarise
 from widelimit.errors import InputError
 from widelimit.numerics.kernels import kernel_path
@@ -30,9 +30,9 @@ def explosion(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
     least_eigenvalue and least_normalised: of the computed hidden covariance, and of its correlation matrix.
     At the last layer, outputs: (networks, 3), three outputs at the first input; inputs: the first at all three.
     """
-    X, data = random_inputs(3, sizes["dimension"], seed), {}
+    X, data = scattered_inputs(3, sizes["dimension"]), {}
     for name, own in zip(("shared", "unshared"), seeds(seed, 2), strict=True):
-        model = as_resnet(keywords, 0, shared=name == "shared")
+        model = as_resnet(without(keywords, "shared"), 0, shared=name == "shared")
         layers = np.arange(model.depth + 1)
         path = kernel_path(model, X, layers, kind="hidden")
         if not path[0, 0, 0]:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from widelimit.checks.ensembles import as_flow, as_resnet, network_count, random_inputs
-from widelimit.checks.experiments import Keywords, experiment
+from widelimit.checks.ensembles import as_resnet, network_count, scattered_inputs
+from widelimit.checks.experiments import Keywords, experiment, without
 from widelimit.checks.finite_width import FLOW_TOL, relative_errors, seeds, summarise
 from widelimit.errors import InputError
 from widelimit.numerics.kernels import kernel
 from widelimit.numerics.simulation.ensemble import simulate
+from widelimit.theory.models import NeuralODE
 
 
 @experiment(
@@ -18,7 +19,7 @@ from widelimit.numerics.simulation.ensemble import simulate
     title="The kernel's error over widths and depths",
     keywords={"activation": "relu"},
     standard={"widths": [16, 64, 256, 1024, 4096], "depths": [2, 4, 8, 16, 32], "networks": 200, "dense_up_to": 256},
-    quick={"widths": [16, 64, 256, 1024], "depths": [2, 4, 8, 16], "networks": 80},
+    quick={"widths": [16, 64, 256, 1024], "depths": [2, 4, 8, 16], "networks": 120},
     paper={
         "widths": [64, 256, 1024, 4096, 16384],
         "depths": [6, 12, 25, 50, 100],
@@ -34,8 +35,8 @@ def grid(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
     Up to `dense_up_to`, the same networks run at every depth and as the ODE, and a row also has `ode_error` (the ODE's
     kernel against Σ*) and `depth_gap` (A against that same network's ODE kernel, by depth).
     """
-    X, flow = random_inputs(2, 3, seed), as_flow(keywords)
-    models = [as_resnet(vars(flow), depth) for depth in sizes["depths"]]
+    X, flow = scattered_inputs(2, 3), NeuralODE(**without(keywords, "depth", "step"))
+    models = [as_resnet(keywords, depth) for depth in sizes["depths"]]
     limit, kernels = kernel(flow, X), np.array([kernel(model, X) for model in models])
     if not limit.any():
         raise InputError("The kernel of this model is 0, so it has no relative error; make the σ's positive.")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import kstest
 
-from widelimit.checks.ensembles import as_resnet, network_count, random_inputs, shortened
+from widelimit.checks.ensembles import as_resnet, network_count, scattered_inputs, shortened
 from widelimit.checks.experiments import Keywords, experiment
 from widelimit.checks.finite_width import summarise
 from widelimit.errors import InputError, require_integer
@@ -17,8 +17,8 @@ from widelimit.numerics.simulation.ensemble import simulate
     "outputs",
     title="Outputs of wide networks are Gaussian (figure 5)",
     keywords={"activation": "relu"},
-    standard={"width": 256, "networks": 5_000, "steps": 25, "dimension": 10, "bins": 40},
-    quick={"width": 128, "networks": 2_000, "steps": 10, "bins": 24},
+    standard={"width": 256, "networks": 10_000, "steps": 25, "dimension": 10, "bins": 40},
+    quick={"width": 128, "networks": 4_000, "steps": 10, "bins": 24},
     paper={"width": 1_000, "networks": 10_000, "steps": 100, "bins": 60},
 )
 def outputs(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def outputs(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
     ks: its statistic and p_value against N(0, predicted[0][0]).
     """
     model, count = as_resnet(keywords, sizes["steps"]), network_count(sizes)
-    X = random_inputs(2, sizes["dimension"], seed)
+    X = scattered_inputs(2, sizes["dimension"])
     X[1] = 0.6 * X[0] + 0.8 * X[1]  # correlated, so that the level curves are not circles
     predicted = kernel(model, X)
     if not predicted[0, 0]:

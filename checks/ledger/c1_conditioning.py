@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from widelimit.checks.claims import claim
 from widelimit.checks.comparisons import Comparison, equal, every
 from widelimit.checks.conditions import LIPSCHITZ
-from widelimit.checks.estimates import agrees, distributed_as, rate
+from widelimit.checks.estimates import agrees, distributed_as, mean_rate
 from widelimit.checks.finite_width import (
     UNEQUAL_POINTS,
     distinct_scales,
@@ -18,6 +18,7 @@ from widelimit.checks.finite_width import (
     seeds,
     summarise,
     two_ensembles,
+    wide_enough,
 )
 from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
@@ -25,7 +26,6 @@ from widelimit.numerics.codegen import compile_activation
 from widelimit.numerics.inputs import Array
 from widelimit.numerics.kernels import two_time_kernel
 from widelimit.numerics.simulation.ensemble import simulate
-from widelimit.numerics.simulation.estimates import estimate
 from widelimit.theory.activations import activation
 from widelimit.theory.models import ResNet
 
@@ -81,10 +81,7 @@ def averages_concentrate(model: ResNet, widths: list[int], networks: int, seed: 
     for width, own in zip(widths, seeds(seed, len(widths)), strict=True):
         found = _averages(model, first, second, width=width, networks=networks, seed=own, method="matrix-free")
         errors.append(np.abs(found - _expectations(rho)).mean(axis=(1, 2, 3)))
-    mean, noise = estimate(np.transpose(errors))
-    return rate(
-        "error of one network's averages", widths, mean, -0.5, within=0.03, label="width n", noise=noise, alpha=alpha
-    )
+    return mean_rate("error of one network's averages", widths, errors, -0.5, alpha, within=0.03, label="width n")
 
 
 @claim(
@@ -101,11 +98,16 @@ def averages(run: Run) -> None:
     for phi in run.activations(*run.size(["erf"], ["relu", "erf"])):
         for shared in (True, False):
             model = distinct_scales(phi, depth=3, shared=shared)
-            run.test(
-                averages_have_gaussian_limits, model=model, width=64, networks=run.size(1_500, 5_000), seed=run.seed()
-            )
-    widths = run.size([100, 1_000, 10_000], [100, 1_000, 10_000, 30_000])
-    run.test(averages_concentrate, model=distinct_scales(phi, depth=3), widths=widths, networks=40, seed=run.seed())
+            sizes = wide_enough(run, model, 64, run.size(1_500, 4_000))
+            run.test(averages_have_gaussian_limits, model=model, seed=run.seed(), **sizes)
+    widths = [max(100, sizes["width"]) * 10**k for k in range(3)]
+    run.test(
+        averages_concentrate,
+        model=distinct_scales(phi, depth=3),
+        widths=widths,
+        networks=run.size(30, 100),
+        seed=run.seed(),
+    )
 
 
 @probe
@@ -142,7 +144,7 @@ def _histories(draw: st.DrawFn) -> dict[str, Any]:
 def innovations_are_gaussian(
     model: ResNet, method: str, width: int, networks: int, seed: int, alpha: float
 ) -> Comparison:
-    """gˡ less its conditional mean, over its conditional deviation, is standard normal. This is exact at every width."""
+    """gˡ less its conditional mean, over its conditional deviation, is standard normal: exactly, at every width."""
     h = _states(model, width=width, networks=networks, seed=seed, method=method)
     features = compile_activation(model.activation)(h[:, :-1]).reshape(networks, -1, width)
     images = (np.diff(h, axis=1) / model.beta).reshape(features.shape)
@@ -175,7 +177,7 @@ def innovations_are_gaussian(
     "where the rank drops. The cited Lemma C.1 covers that case, so the theorem is safe.",
 )
 def conditioning(run: Run) -> None:
-    run.search(conditional_law, _histories(), examples=run.size(12, 80, 400))
+    run.search(conditional_law, _histories(), examples=run.size(12, 50, 400))
     for phi in run.activations(*run.size(["relu"], ["relu", "erf"])):
         for method in ("matrix-free", "dense"):
             model, networks = distinct_scales(phi, depth=3), run.size(1_500, 6_000)

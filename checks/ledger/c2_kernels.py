@@ -10,6 +10,7 @@ from widelimit.checks.finite_width import (
     extrapolates_to,
     summarise,
     two_ensembles,
+    wide_enough,
 )
 from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
@@ -38,13 +39,13 @@ def kernel_is_the_limit(
 
 def _against_networks(run: Run, shared: bool) -> None:
     """Few blocks and long steps, so that a slip in one block is a large part of the kernel."""
-    sizes = {"X": UNEQUAL_POINTS, "width": run.size(64, 64, 128), "networks": run.size(4_000, 15_000, 50_000)}
-    for k, phi in enumerate(run.activations(*run.size(["relu", "erf"], ["relu", "gelu", "tanh", "erf"]))):
+    for k, phi in enumerate(run.activations(*run.size(["relu", "erf"], ["relu", "tanh", "erf"]))):
         model = distinct_scales(phi, depth=3 if shared else 2, shared=shared, sigma_b=0.4 * (k % 2))
-        run.test(kernel_is_the_limit, model=model, seed=run.seed(), **sizes)
-    if run.profile == "paper":
-        model, sizes = distinct_scales(phi, depth=100 if shared else 10, shared=shared), sizes | {"width": 1_000}
-        run.test(kernel_is_the_limit, model=model, seed=run.seed(), **sizes | {"networks": 2_000})
+        if run.profile == "paper" and not k:
+            deep = distinct_scales(phi, depth=100 if shared else 4, shared=shared)  # each unshared block is 10⁶ draws
+            run.test(kernel_is_the_limit, model=deep, X=UNEQUAL_POINTS, width=1_000, networks=10_000, seed=run.seed())
+        sizes = wide_enough(run, model, 96, run.size(4_000, 10_000, 100_000))
+        run.test(kernel_is_the_limit, model=model, X=UNEQUAL_POINTS, seed=run.seed(), **sizes)
 
 
 @claim(

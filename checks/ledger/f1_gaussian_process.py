@@ -10,13 +10,20 @@ from scipy.special import ndtr
 from widelimit.checks.claims import claim
 from widelimit.checks.comparisons import Comparison, every
 from widelimit.checks.conditions import LIPSCHITZ, NOT_AFFINE
-from widelimit.checks.estimates import agrees, distributed_as, rate
-from widelimit.checks.finite_width import FLOW_TOL, UNEQUAL_POINTS, bias_allowance, distinct_scales, seeds, summarise
+from widelimit.checks.estimates import agrees, distributed_as, mean_rate
+from widelimit.checks.finite_width import (
+    FLOW_TOL,
+    UNEQUAL_POINTS,
+    bias_allowance,
+    distinct_scales,
+    seeds,
+    summarise,
+    wide_enough,
+)
 from widelimit.checks.ledger.c2_kernels import kernel_is_the_limit
 from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
 from widelimit.numerics.simulation.ensemble import simulate
-from widelimit.numerics.simulation.estimates import estimate
 from widelimit.theory.models import NeuralODE
 
 
@@ -39,10 +46,7 @@ def kurtosis_vanishes(model: NeuralODE, widths: list[int], networks: int, seed: 
     for width, own in zip(widths, seeds(seed, len(widths)), strict=True):
         variances = simulate(model, UNEQUAL_POINTS[1:2], width, networks, seed=own, tol=10 * FLOW_TOL).kernels[:, 0, 0]
         excess.append(3 * (variances / variances.mean() - 1) ** 2)
-    mean, noise = estimate(np.transpose(excess))
-    return rate(
-        "excess kurtosis of the output", widths, mean, -1, within=0.1, label="width n", noise=noise, alpha=alpha
-    )
+    return mean_rate("excess kurtosis of the output", widths, excess, -1, alpha, within=0.1, label="width n")
 
 
 @claim(
@@ -60,9 +64,10 @@ def kurtosis_vanishes(model: NeuralODE, widths: list[int], networks: int, seed: 
 )
 def gaussian_process(run: Run) -> None:
     models = [distinct_scales(phi) for phi in run.activations(*run.size(["erf"], ["relu", "erf"]))]
-    run.test(conditionally_gaussian, model=models[0], width=32, networks=run.size(300, 2_000), seed=run.seed())
-    widths = run.size([32, 128, 512], [32, 128, 512, 2_048])
-    run.test(kurtosis_vanishes, model=models[-1], widths=widths, networks=run.size(200, 400, 4_000), seed=run.seed())
-    sizes = {"width": run.size(64, 64, 1_000), "networks": run.size(1_500, 5_000, 10_000)}
+    sizes = wide_enough(run, models[0], 32, run.size(300, 1_000))
+    run.test(conditionally_gaussian, model=models[0], seed=run.seed(), **sizes)
+    widths = [wide_enough(run, models[-1], 32, 0)["width"] * 4**k for k in range(run.size(3, 4))]
+    run.test(kurtosis_vanishes, model=models[-1], widths=widths, networks=run.size(200, 300, 4_000), seed=run.seed())
     for model in models:
+        sizes = wide_enough(run, model, run.size(64, 96, 1_000), run.size(1_500, 3_000, 10_000))
         run.test(kernel_is_the_limit, model=model, X=UNEQUAL_POINTS[:2], seed=run.seed(), **sizes)

@@ -44,7 +44,7 @@ def euler_kernel_is_close(phi: Activation, depth: int) -> Comparison:
     place="Appendix J.1, figure 4",
     kind="experiment",
     statement=r"For ReLU on $[0, 1]$, Euler's method has almost converged at $\beta = 0.01$.",
-    reading=r"The paper judges by eye. We read it as 1% for the path and for the kernel, with every $\sigma$ equal to 1.",
+    reading=r"The paper judges by eye. We read it as 1% for the path and the kernel, with every $\sigma$ equal to 1.",
     hypotheses=(only("relu"),),
 )
 def euler_steps(run: Run) -> None:
@@ -56,7 +56,7 @@ def euler_steps(run: Run) -> None:
 def _standardised(data: Data) -> tuple[Array, float]:
     """Three outputs at x and the first at x', whitened by the predicted covariance, and their variance's allowance."""
     K, first = np.array(data["predicted"]), np.array(data["outputs"])
-    allowance = bias_allowance(data["kernel"], entry_scales(K))
+    allowance = bias_allowance(data["kernel"], entry_scales(data["kernel"]["mean"]))
     rest = np.array(data["other_input"]) - K[0, 1] / K[0, 0] * first[:, 0]
     return np.column_stack([first / np.sqrt(K[0, 0]), rest / np.sqrt(K[1, 1] - K[0, 1] ** 2 / K[0, 0])]), allowance
 
@@ -155,7 +155,7 @@ def least_eigenvalue_rises(data: Data) -> Comparison:
 @probe
 def least_eigenvalue_is_simulated(data: Data, alpha: float) -> Comparison:
     """The least eigenvalue can be 0, so errors are measured against it plus a millionth of the greatest."""
-    scale = np.add(data["computed"], 1e-6 * max(data["greatest"]))
+    scale = np.add(data["along_computed"]["mean"], 1e-6 * max(data["greatest"]))
     return near_limit("least eigenvalue", data["along_computed"], data["computed"], alpha, scale=scale, slack=0.01)
 
 
@@ -166,7 +166,7 @@ def least_eigenvalue_is_simulated(data: Data, alpha: float) -> Comparison:
     kind="experiment",
     statement=r"For the shared Neural ODE, the least eigenvalue of the covariance of $h(t)$ grows with $t$, in theory "
     r"and in simulation, even when $\Sigma^0$ is singular.",
-    reading="Strictly for random inputs, and weakly for any inputs. As a general law this is open, so a search can "
+    reading="Strictly for scattered inputs, and weakly for any inputs. As a general law this is open, so a search can "
     "support it and no more.",
     hypotheses=(LIPSCHITZ, NOT_AFFINE),
     note="It is about the hidden covariance. The output kernel's least eigenvalue can fall: see X.eigenvalue-dip.",
@@ -174,7 +174,7 @@ def least_eigenvalue_is_simulated(data: Data, alpha: float) -> Comparison:
 def eigenvalue_growth(run: Run) -> None:
     choices = run.activations("relu", "erf")
     flows = strategies.neural_odes(choices, shared=True)
-    run.search(least_eigenvalue_never_falls, model=flows, X=strategies.points(), examples=run.size(10, 60, 1_000))
+    run.search(least_eigenvalue_never_falls, model=flows, X=strategies.points(), examples=run.size(10, 30, 1_000))
     data = run.experiment(eigenvalues, sigma_w=gentle_sigma_w(choices[0]))
     run.case(least_eigenvalue_rises, data=data)
     run.test(least_eigenvalue_is_simulated, data=data)

@@ -153,7 +153,7 @@ def first_layers_are_simulated(data: Data, layers: int, alpha: float) -> Compari
     for name in ("shared", "unshared"):
         simulated, computed = data[name]["simulated_variance"], data[name]["variance"][: layers + 1]
         early = simulated | {key: simulated[key][: layers + 1] for key in ("mean", "error")}
-        found.append(near_limit(f"{name} variance in {layers} layers", early, computed, alpha / 2, scale=computed))
+        found.append(near_limit(f"{name} variance in {layers} layers", early, computed, alpha / 2, scale=early["mean"]))
     return every(*found)
 
 

@@ -7,20 +7,25 @@ from widelimit.checks.comparisons import Comparison, below
 from widelimit.checks.conditions import LIPSCHITZ, only
 from widelimit.checks.estimates import agrees
 from widelimit.checks.finite_width import (
-    FLOW_TOL,
     UNEQUAL_POINTS,
     distinct_scales,
+    entry_scales,
     extrapolates_to,
     summarise,
     two_ensembles,
+    wide_enough,
 )
+from widelimit.checks.oracles import depth_limit
 from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
+from widelimit.numerics.inputs import Array
 from widelimit.numerics.kernels import kernel, kernel_path
 from widelimit.numerics.simulation.ensemble import simulate
 from widelimit.numerics.simulation.network import Network
 from widelimit.theory.activations import Activation
 from widelimit.theory.models import Model, NeuralODE, ResNet
+
+_DEPTH = 20
 
 
 @probe
@@ -67,13 +72,25 @@ def eigenvalue_dip(run: Run) -> None:
 
 @probe
 def tangent_kernel_is_the_limit(model: Model, width: int, networks: int, seed: int, alpha: float) -> Comparison:
-    """The Gram matrix of exact gradients, over dense networks, extrapolated to infinite width."""
-    X, pair = UNEQUAL_POINTS, []
+    """The Gram matrix of exact gradients, over dense networks, extrapolated to infinite width.
+
+    For the ODE each network is also extrapolated to infinite depth, which is far quicker than its adjoint equation.
+    """
+    X, pair, slack = UNEQUAL_POINTS, [], 0.0
+    limit = kernel(model, X, kind="ntk")
+
+    def measured(network: Network) -> Array:
+        if isinstance(model, ResNet):
+            return network.tangent_kernel(X)
+        return 2 * network.at_depth(_DEPTH).tangent_kernel(X) - network.at_depth(_DEPTH // 2).tangent_kernel(X)
+
+    if isinstance(model, NeuralODE):
+        scale = entry_scales(limit)
+        _, slack = depth_limit(lambda depth: kernel(ResNet(**vars(model), depth=depth), X, kind="ntk") / scale, _DEPTH)
     for sizes in two_ensembles(width, networks, seed):
-        drawn = (Network(model, sizes["width"], 3, seed=sizes["seed"], index=i, tol=FLOW_TOL) for i in range(networks))
-        pair.append(summarise(np.array([network.tangent_kernel(X) for network in drawn]), sizes["width"]))
-    what, slack = f"{model.activation.name}, empirical tangent kernel", 0 if isinstance(model, ResNet) else 2 * FLOW_TOL
-    return extrapolates_to(what, pair, kernel(model, X, kind="ntk"), alpha, slack=slack)
+        drawn = (Network(model, sizes["width"], X.shape[1], seed=sizes["seed"], index=i) for i in range(networks))
+        pair.append(summarise(np.array([measured(network) for network in drawn]), sizes["width"]))
+    return extrapolates_to(f"{model.activation.name}, empirical tangent kernel", pair, limit, alpha, slack=slack)
 
 
 @claim(
@@ -87,12 +104,13 @@ def tangent_kernel_is_the_limit(model: Model, width: int, networks: int, seed: i
     uses=("C.shared-kernel", "C.unshared-kernel"),
 )
 def tangent_kernel(run: Run) -> None:
-    sizes = {"width": run.size(128, 128, 1_000), "networks": run.size(300, 1_000)}
     choices = run.activations(*run.size(["erf"], ["relu", "erf"]))
-    if run.profile != "quick" and choices[-1].kinks == ():  # a kink makes the adjoint jump, and its solver crawl
+    if run.profile != "quick":
         flow = distinct_scales(choices[-1], sigma_b=0.4)
-        run.test(tangent_kernel_is_the_limit, model=flow, width=64, networks=run.size(0, 60, 1_000), seed=run.seed())
+        sizes = wide_enough(run, flow, run.size(0, 128, 1_000), 400)
+        run.test(tangent_kernel_is_the_limit, model=flow, seed=run.seed(), **sizes)
     for phi in choices:
         for shared in (False, True):
             model = distinct_scales(phi, depth=3 if shared else 2, shared=shared, sigma_b=0.4)
+            sizes = wide_enough(run, model, run.size(128, 128, 1_000), run.size(400, 1_000))
             run.test(tangent_kernel_is_the_limit, model=model, seed=run.seed(), **sizes)

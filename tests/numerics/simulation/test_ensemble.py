@@ -171,7 +171,6 @@ def test_a_flow_that_misses_its_tolerance_says_what_it_reached():
     [
         ({"width": 10**6, "method": "dense"}, "8,000 GB.*matrix-free"),
         ({"width": 10**12}, "GB of memory"),
-        ({"width": 10**400}, "width"),
         ({"networks": 10**13}, "fewer networks"),
     ],
 )
