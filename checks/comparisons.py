@@ -188,8 +188,8 @@ def _stated(
         relation = "≈"
     digits = next((n for n in (6, 10, 17) if _shown(value, n) != _shown(claimed, n)), 6) if not holds else 6
     left, right = _shown(value, digits), _shown(claimed, digits)
-    is_long = max(len(left), len(right)) > _LONGEST_FORMULA
-    text = f"{what}: both sides are identical" if is_long and relation == "=" else f"{what}: {left} {relation} {right}"
+    is_identity = relation == "=" and (getattr(value, "free_symbols", None) or len(left) > _LONGEST_FORMULA)
+    text = f"{what}: an identity" if is_identity else f"{what}: {left} {relation} {right}"
     stored = [side if isinstance(side, float) else _shown(side, 20) for side in (value, claimed)]
     values = dict(zip(("computed", "claimed"), stored, strict=True))
     return Comparison(holds, evidence, text, values=values, closeness=closeness)

@@ -154,6 +154,8 @@ def uniform_shared(run: Run) -> None:
         wide_kernel_error, model=models, X=points(count=(2, 2)), depth=st.integers(1, 30), examples=run.size(8, 50)
     )
     _search(run, kernel_error, inputs=2)
+    for phi in run.activations("relu"):  # which attains the bound here
+        run.case(kernel_error, phi=phi, W=[[1.0]], starts=[[1.0], [0.5]], T=1, depth=10)
 
 
 @probe

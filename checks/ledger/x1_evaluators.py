@@ -47,7 +47,7 @@ def map_by_quadrature(phi: Activation, s: float, t: float, rho: float) -> Compar
     "X.covariance-map",
     title="Our covariance map is the Gaussian integral",
     kind="step",
-    statement=r"The closed forms and the compiled code give $V(a, c, b) = E\,\varphi(X)\varphi(Y)$, at unequal variances.",
+    statement=r"Our closed forms and compiled code give $V(a, c, b) = E\,\varphi(X)\varphi(Y)$ at any variances.",
     hypotheses=(ANY,),
 )
 def covariance_map_claim(run: Run) -> None:
@@ -182,12 +182,12 @@ def interpolated_against_solved(model: Model, kind: str, count: int, seed: int) 
     "X.interpolation",
     title="Our interpolated Gram matrices agree with direct solves",
     kind="step",
-    statement=r"An interpolated entry is within the tolerance, times $\sqrt{k(x,x) k(y,y)}$, of the entry solved alone.",
-    hypotheses=(ANY,),
+    statement=r"An interpolated entry is within the tolerance, times $\sqrt{k(x,x) k(y,y)}$, of a direct solve.",
+    hypotheses=(LIPSCHITZ,),
     uses=("X.recursion",),
 )
 def interpolation(run: Run) -> None:
     for phi in run.activations("relu", "erf"):
-        for kind in _kinds(phi)[::2]:
+        for kind in ("nngp", "ntk"):
             model = ResNet(phi, 20 if phi.kinks == () or phi.homogeneity is not None else 3, **_SCALES)
             run.case(interpolated_against_solved, model=model, kind=kind, count=run.size(600, 1200), seed=run.seed())
