@@ -43,8 +43,8 @@ def precise_kernel(model: ResNet, X: ArrayLike, kind: str = "nngp", digits: int 
             f"The sums have {pairs * cells:,} cells and {pairs * cells**2:,} terms, and the caps are "
             f"{MOST_CELLS[closed]:,} and {MOST_TERMS:,}; use fewer points or layers, or call kernel."
         )
-    # Two precisions must agree. The tangent kernel of a kink has a square root at equal inputs, which halves them.
-    working = bits * (2 if kind == "ntk" and model.activation.kinks != () else 1)
+    # Two precisions must agree. At equal inputs a kink's arcsine, or its derivative's kernel, halves the digits.
+    working = bits * (2 if (closed or kind == "ntk") and model.activation.kinks != () else 1)
     previous = _gram(model, points, kind, working)
     for extra in (16, 64, 256):
         gram = _gram(model, points, kind, working + extra)

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 import sympy as sp
-from flint import arb
+from flint import arb, ctx
 
 from widelimit.errors import ConvergenceError
 from widelimit.numerics.precise_balls import Ball, Function, constant, precision
@@ -27,9 +27,10 @@ def _within(error: Ball) -> Ball:
 
 
 def _require_budget(evaluations: float, phi: Activation) -> None:
+    evaluations *= max(1, ctx.prec / 256) ** 1.5  # each costs more at a higher precision
     if evaluations > MOST_EVALUATIONS:
         raise ConvergenceError(
-            f"The integral for {phi.name!r} needs about {evaluations:,.0f} evaluations, and the cap is "
+            f"The integral for {phi.name!r} needs about {evaluations:,.0f} steps, and the cap is "
             f"{MOST_EVALUATIONS:,}; ask for fewer digits or a lower variance."
         )
 

@@ -38,11 +38,7 @@ def covariance_map(phi: ActivationLike, a: Any, c: Any, b: Any) -> sp.Expr:
     >>> covariance_map("step", 1, 0.5, 1)
     1/3
     """
-    return unchecked_covariance_map(activation(phi), *require_covariance(a, c, b))
-
-
-def unchecked_covariance_map(phi: Activation, a: sp.Expr, c: sp.Expr, b: sp.Expr) -> sp.Expr:
-    """`covariance_map`, for exact arguments that are known to be a covariance."""
+    phi, (a, c, b) = activation(phi), require_covariance(a, c, b)
     closed = exact_covariance_map(phi, a, c, b)
     if closed is not None:
         return closed

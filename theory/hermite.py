@@ -37,7 +37,8 @@ def hermite_coefficient(phi: ActivationLike, n: int | sp.Expr, *, scale: Any = 1
     if closed is not None:
         return closed
     z = normal("z", phi.expr, scale, sp.S(n))
-    return expectation(phi(scale * z) * sp.hermite_prob(n, z, evaluate=False), z) / sp.sqrt(sp.factorial(n))
+    polynomial = sp.hermite_prob(n, z, evaluate=isinstance(n, int) and n <= 10)
+    return expectation(phi(scale * z) * polynomial, z) / sp.sqrt(sp.factorial(n))
 
 
 def require_order(n: Any) -> int:

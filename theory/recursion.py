@@ -8,7 +8,7 @@ import sympy as sp
 
 from widelimit.errors import InputError, LimitError, require_choice
 from widelimit.theory.activations import Activation
-from widelimit.theory.duals import require_covariance, unchecked_covariance_map
+from widelimit.theory.duals import exact_covariance_map, require_covariance
 from widelimit.theory.exact import exact
 from widelimit.theory.models import ResNet
 
@@ -79,6 +79,8 @@ class Recursion:
 def kernel_formula(model: ResNet, a: Any, c: Any, b: Any, kind: str = "nngp") -> sp.Expr:
     """The kernel of a shallow `ResNet`, in terms of Σ⁰(x,x) = a, Σ⁰(x,x') = c and Σ⁰(x',x') = b.
 
+    Where the kernel map has no closed form, it stays as a function V, and that of φ' as Vprime.
+
     >>> kernel_formula(ResNet("identity", depth=2, T=0.7), *sp.symbols("a c b"), kind="hidden")
     240801*c/160000
     """
@@ -99,7 +101,9 @@ def kernel_formula(model: ResNet, a: Any, c: Any, b: Any, kind: str = "nngp") ->
         def value(*entries: sp.Expr) -> sp.Expr:
             if sum(map(size, entries)) > MAX_FORMULA:
                 raise too_long
-            return unchecked_covariance_map(phi, *entries)
+            closed = exact_covariance_map(phi, *entries)
+            unknown = sp.Function("V" if phi == model.activation else "Vprime", real=True)
+            return unknown(*entries) if closed is None else closed
 
         return cache(value)
 

@@ -103,6 +103,11 @@ def test_the_recursion_as_a_formula(kind, shared):
     assert value == pytest.approx(wl.kernel(model, [[1], [-2]], kind=kind, tol=1e-13)[0, 1], rel=1e-11)
 
 
+def test_the_recursion_names_a_map_that_does_not_close():
+    formula = theory.kernel_formula(wl.ResNet("tanh", 1, T=0.5), a, c, b, "hidden")
+    assert str(formula) == "c + V(a, c, b)/4"
+
+
 def test_the_linear_recursion_is_a_binomial_sum_with_exact_constants():
     formula = theory.kernel_formula(wl.ResNet("identity", 5, step=0.7), a, c, b, "hidden")
     assert formula == c * sum(sp.binomial(5, j) ** 2 * R(7, 10) ** (2 * j) for j in range(6))
