@@ -37,7 +37,7 @@ def from_experiment(record: Data) -> Drawing:
     setting += [f"width {sizes['width']:,}"] if "width" in sizes else []
     setting += [f"{sizes['networks']:,} networks"] if "networks" in sizes else []
     bars = " Bars are two standard errors either way." if "networks" in sizes else ""
-    return replace(drawing, caption=f"{drawing.caption}{bars} Setting: {', '.join(setting)}.")
+    return replace(drawing, caption=f"{drawing.caption}{bars} Setting: {'; '.join(setting)}.")
 
 
 def from_plot(plot: Data) -> Drawing:

@@ -32,7 +32,7 @@ _AXES = (0.72, 1.02, 2.9, 2.08)  # left, bottom, width and height within it. The
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _STYLE: dict[str, Any] = {
     "font.size": 8.5,
-    "font.sans-serif": ["DejaVu Sans", "Segoe UI", "Helvetica", "Arial"],
+    "font.family": ["DejaVu Sans", "STIXGeneral"],
     "text.parse_math": False,
     "text.color": INK,
     "axes.titlesize": 9.5,
@@ -72,8 +72,8 @@ class Drawing:
 
 
 def draw(panels: Sequence[Panel], format: str, *, columns: int = 1, above: str = "", below: str = "") -> bytes:
-    """The panels as a file's bytes. With no text `above`, it is for the page, and an SVG uses the browser's fonts."""
-    with style.context(["default", _STYLE | {"svg.fonttype": "path" if above else "none"}]):
+    """The panels as a file's bytes, with a title `above` and a caption `below`."""
+    with style.context(["default", _STYLE]):
         lines = textwrap.wrap(below, 58 * columns)
         top, bottom = 0.45 * bool(above), 0.16 * len(lines) + 0.15 * bool(lines)
         width, height = _WIDTH * columns, top + _HEIGHT * math.ceil(len(panels) / columns) + bottom
@@ -104,7 +104,7 @@ def points(ax: Axes, series: int, x: Any, y: Any, error: Any = None, label: str 
     ax.errorbar(x, y, bars, label=label, elinewidth=0.9, capsize=2, **look)
 
 
-def finish(ax: Axes, title: str, x_label: str, y_label: str, *, log: str = "") -> None:
+def finish(ax: Axes, title: str, x_label: str, y_label: str, *, log: str = "", ticks: Sequence[int] = ()) -> None:
     """Label a panel once it is drawn. The axes named in `log` are logarithmic, if they have anything positive."""
     ax.set_title(title, pad=11)
     ax.set_xlabel(x_label)
@@ -112,6 +112,8 @@ def finish(ax: Axes, title: str, x_label: str, y_label: str, *, log: str = "") -
     if "x" in log and ax.dataLim.xmax > 0:
         ax.set_xscale("log")
         _decades(ax.xaxis)
+    if 0 < len(ticks) <= 7:
+        ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     if "y" in log and ax.dataLim.ymax > 0:
         ax.set_yscale("log")
         _decades(ax.yaxis)

@@ -70,20 +70,20 @@ def grid(data: Data) -> Drawing:
         if flows := [(n, row["ode_error"]) for n, row in zip(widths, rows, strict=True) if "ode_error" in row]:
             x, y, bars = zip(*((n, found["mean"], found["error"]) for n, found in flows), strict=True)
             points(ax, 0, x, y, bars, "ODE", color=INK, marker="x")
-        finish(ax, "Error against width", "width n", "error against the ODE kernel", log="xy")
+        finish(ax, "Error against width", "width n", "error against the ODE kernel", log="xy", ticks=widths)
 
     def by_depth(ax: Axes) -> None:
         for series, width in enumerate(widths):
             points(ax, series, depths, mean[series], error[series], f"n = {width}", linestyle="-", linewidth=0.7)
         line(ax, 1, depths, data["infinite_width"], "n = ∞", color=INK)
-        finish(ax, "Error against depth", "depth L", "error against the ODE kernel", log="xy")
+        finish(ax, "Error against depth", "depth L", "error against the ODE kernel", log="xy", ticks=depths)
 
     def same_network(ax: Axes) -> None:
         for series, (width, row) in enumerate(zip(widths, rows, strict=True)):
             if "depth_gap" in row:
                 points(ax, series, depths, row["depth_gap"]["mean"], row["depth_gap"]["error"], f"n = {width}")
         line(ax, 1, depths, data["infinite_width"], "n = ∞", color=INK)
-        finish(ax, "The part due to depth alone", "depth L", "distance from its own ODE", log="xy")
+        finish(ax, "The part due to depth alone", "depth L", "distance from its own ODE", log="xy", ticks=depths)
 
     caption = (
         "The mean distance of one network's kernel from the limit in both width and depth, relative to that limit. "

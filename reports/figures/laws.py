@@ -1,12 +1,13 @@
 """Figures 5, 6 and 9: the law of an ensemble's outputs."""
 
 from functools import partial
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from widelimit.reports.figures.canvas import COLOURS, GREY, INK, Data, Drawing, Panel, finish, line, points, short
+from widelimit.reports.figures.canvas import COLOURS, INK, Data, Drawing, Panel, finish, line, points, short
 
 _MODELS = {"shared": "Shared ResNet", "unshared": "Unshared ResNet", "ode": "Neural ODE"}
 _MOST_NUMBERED = 6  # the largest matrix whose cells have room for their values
@@ -17,24 +18,27 @@ def _cloud(ax: Axes, x: Any, y: Any, size: float) -> None:
     ax.plot(x, y, ".", color=COLOURS[0], markersize=size, markeredgewidth=0, alpha=opacity, rasterized=True)
 
 
-def _pairs(title: str, samples: Any, ax: Axes) -> None:
-    """Each output against each other, with histograms on the diagonal, in units of the root mean square."""
+def _pairs(title: str, samples: Any, ax: Axes, *, compress: bool = False) -> None:
+    """Each output against each other, with histograms on the diagonal. `compress` draws heavy tails in."""
     values = np.array(samples)
-    unit = np.hypot.reduce(values.ravel()) / np.sqrt(values.size) or 1.0  # squares could overflow
-    count, side = values.shape[1], 0.84 / values.shape[1]
+    unit = np.median(np.abs(values)) or 1.0
+    values = np.arcsinh(values / unit) if compress else values / unit
+    count, reach = values.shape[1], max(1.08 * np.abs(values).max(), 1.5)
+    side, ticks = 0.84 / count, [sign * round(0.6 * reach) for sign in (-1, 0, 1)]
     ax.set_title(title, pad=11)
     ax.set_axis_off()
-    for i, j in ((i, j) for i in range(count) for j in range(i + 1)):
+    for j, i in combinations_with_replacement(range(count), 2):
         cell = ax.inset_axes((j * (side + 0.02), 1 - (i + 1) * (1.4 * side + 0.01), side, 1.4 * side - 0.02))
         if i == j:
-            cell.stairs(*np.histogram(values[:, i] / unit, 24, (-4.5, 4.5)), fill=True, color=COLOURS[0], alpha=0.5)
+            cell.stairs(*np.histogram(values[:, i], 24, (-reach, reach)), fill=True, color=COLOURS[0], alpha=0.5)
         else:
-            _cloud(cell, values[:, j] / unit, values[:, i] / unit, 2)
-            cell.set_ylim(-4.5, 4.5)
+            _cloud(cell, values[:, j], values[:, i], 2)
+            cell.set_ylim(-reach, reach)
         on_left, on_bottom = j == 0 and i > 0, i == count - 1
-        cell.set(xlim=(-4.5, 4.5), xticks=[-3, 0, 3] * on_bottom, yticks=[-3, 0, 3] * on_left)
+        cell.set(xlim=(-reach, reach), xticks=ticks * on_bottom, yticks=ticks * on_left)
         cell.set(xlabel=f"output {j + 1}" * on_bottom, ylabel=f"output {i + 1}" * on_left)
-    ax.text(1, 0.97, f"in units of {short(unit)},\ntheir root mean square", ha="right", va="top", size=8, color=GREY)
+    shown = f"axes show {'asinh(f/m)' if compress else 'f/m'}, where\nm = median |f| = {short(unit)}"
+    ax.text(1, 0.97, shown, ha="right", va="top", size=8)
 
 
 def outputs(data: Data) -> Drawing:
@@ -47,7 +51,7 @@ def outputs(data: Data) -> Drawing:
         predicted = np.exp(-(f**2) / (2 * kernel[0, 0])) / np.sqrt(2 * np.pi * kernel[0, 0])
         line(ax, 1, f, predicted, "predicted", linestyle="-")
         points(ax, 0, (edges[1:] + edges[:-1]) / 2, histogram["density"], histogram["error"], "simulated", markersize=2)
-        test = f"KS distance {data['ks']['statistic']:.2g}\np = {data['ks']['p_value']:.2g}"
+        test = f"KS = {data['ks']['statistic']:.2g}\np = {data['ks']['p_value']:.2g}"
         ax.text(0.02, 0.98, test, transform=ax.transAxes, va="top", size=8)
         finish(ax, "One output", "f(x)", "density")
 
@@ -137,8 +141,9 @@ def explosion(data: Data) -> Drawing:
 
     caption = (
         "The step does not shrink with the depth, so the vertical axes are logarithmic. Simulated variances are means "
-        "of logarithms, which finite width lowers. The pair plots show the last layer, one dot for each network."
+        "of logarithms, which finite width lowers. The pair plots show the last layer, one dot for each network; "
+        "their sizes differ so much that the axes are compressed."
     )
-    pairs = [partial(_pairs, f"Three outputs, {kind} weights", data[kind]["outputs"]) for kind in kinds]
+    pairs = [partial(_pairs, f"Three outputs, {kind} weights", data[kind]["outputs"], compress=True) for kind in kinds]
     panels: list[Panel] = [*(partial(neurons, kind) for kind in kinds), variances, *pairs, least]
     return Drawing("Figure 9. ResNets at a fixed step", caption, panels)

@@ -14,7 +14,7 @@ def mnist(data: Data) -> Drawing:
             points(ax, series, sizes, 100 - accuracy if mistakes else accuracy, error, curve["label"], linestyle="-")
         title = "Mistakes, on a logarithmic scale" if mistakes else "Accuracy on the test set"
         label = "misclassified, %" if mistakes else "correct, %"
-        finish(ax, title, "training examples", label, log="xy" if mistakes else "x")
+        finish(ax, title, "training examples", label, log="xy" if mistakes else "x", ticks=data["training"])
 
     caption = (
         f"Data: {data['dataset']}. Settings are chosen on {data['validation']:,} validation examples, and accuracy is "

@@ -17,17 +17,17 @@ from widelimit.reports import figures
 from widelimit.reports.figures.canvas import Drawing, draw
 from widelimit.reports.page import graph, summary
 from widelimit.reports.page.mathematics import typeset
-from widelimit.reports.page.typeface import font_file
+from widelimit.reports.page.typeface import mathematics_font, symbols_font
 
 if TYPE_CHECKING:
     from widelimit.reports.report import Report
 
 _NOTATION = (
-    r"A ResNet of width $n$ has $h^0 = Ux$, then $h^l = h^{l-1} + \beta W^l \varphi(h^{l-1})$ for $l = 1, \dots, L$, and "
-    r"the output $f = v^\top \varphi(h^L)$. Its weights are Gaussian, with scales $\sigma_u$, $\sigma_w$ and $\sigma_v$, "
-    r"and are shared if every $W^l$ is the same. The Neural ODE is its limit in depth at $\beta = T/L$. At infinite "
-    r"width, $K$ is the covariance of $h$, and $\Sigma^0$ is that of $h^0$. A printed statement that fails stands "
-    r"beside its correction."
+    r"A ResNet of width $n$ has $h^0 = Ux$, then $h^l = h^{l-1} + \beta W^l \varphi(h^{l-1})$ for $l$ up to $L$, "
+    r"and the output $f = v^\top \varphi(h^L)$. Its weights are Gaussian, with scales $\sigma_u$, $\sigma_w$ and "
+    r"$\sigma_v$, and are shared if every $W^l$ is the same. The Neural ODE is its limit in depth at $\beta = T/L$. "
+    r"At infinite width, $K$ is the covariance of $h$, and $\Sigma^0$ is that of $h^0$. A printed statement that "
+    r"fails is shown beside its correction."
 )
 
 
@@ -42,7 +42,6 @@ def page(report: "Report") -> str:
     )
     templates.filters |= {"typeset": typeset, "counted": summary.counted}
     rows = {claim.id: claim for claim in report.claims}
-    prose = _NOTATION + "".join(claim.statement + claim.reading + claim.note for claim in report.claims)
     templates.globals |= {
         "report": report,
         "rows": rows,
@@ -51,8 +50,9 @@ def page(report: "Report") -> str:
         "command": partial(_command, report),
         "plot": lambda plot: _pictures(partial(figures.from_plot, plot)),
     }
-    return templates.get_template("page.html").render(
-        font=_address("font/woff", font_file(typeset(prose) + prose)),
+    records = [(claim, record) for claim in report.claims for record in claim.experiments]
+    order = {name: rank for rank, name in enumerate(figures.DRAWINGS)}
+    document = templates.get_template("page.html").render(
         summary=summary.summarise(report.claims, complete=report.complete, is_specialised=bool(report.activation)),
         graph=graph.lay_out(report.claims),
         box_height=graph.BOX_HEIGHT,
@@ -60,12 +60,16 @@ def page(report: "Report") -> str:
         experiments=[
             {"claim": claim, "record": record, "command": figures.command(record, report.profile)}
             | _pictures(partial(figures.from_experiment, record))
-            for claim in report.claims
-            for record in claim.experiments
+            for claim, record in sorted(records, key=lambda pair: order.get(pair[1]["name"], len(order)))
         ],
         notation=_NOTATION,
         budget=FALSE_ALARM_BUDGET,
     )
+    fonts = {"Report": mathematics_font(document), "Symbols": symbols_font(document)}
+    faces = (
+        f"@font-face {{ font-family: {name}; src: url({_address('font/woff', fonts[name])}) }}\n" for name in fonts
+    )
+    return document.replace("</style>", "".join(faces) + "</style>", 1)
 
 
 def framed(document: str) -> str:

@@ -11,7 +11,7 @@ _FORMULA = re.compile(r"([(\[]?)\$([^$]+)\$([^\s$]*)")  # with the punctuation t
 _ATTRIBUTES = {"accent", "columnalign", "form", "linethickness", "mathvariant", "stretchy", "width"}
 _RELATIONS = set("=≠≈∼≤≥<>→∈⇔⇒≻⪰")
 _OPENS, _CLOSES, _SIGNS, _PRIMES, _UPRIGHT = set("([{⟨"), set(")]}⟩"), set("+−±"), set("′″‴"), set("ΓΔΘΛΞΠΣΦΨΩ")
-_TIGHT = _OPENS | _CLOSES | set("|‖/*⊤⊥†!")
+_TIGHT = _OPENS | _CLOSES | set("|‖/*⊤⊥†!∞∇∂…")
 _SCRIPTED = ("msub", "msup", "msubsup")
 _THIN = ("0", "0.17em")
 _SAME_LETTER = str.maketrans("∥∗", "‖*")

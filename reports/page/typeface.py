@@ -1,8 +1,9 @@
-"""The page's own font, since MathML needs one with a MATH table and many machines have none.
+"""The page's own fonts, since MathML needs one with a MATH table and many machines have none.
 
-It is cut from the STIX fonts that Matplotlib ships, which have the glyphs but not the table.
+They are cut from those that Matplotlib ships. Its STIX fonts have the glyphs but not the table.
 """
 
+import copy
 import io
 import logging
 from pathlib import Path
@@ -15,7 +16,8 @@ from fontTools.ttLib import TTFont
 
 _ALWAYS = {*range(0x20, 0x7F), *range(0x1D434, 0x1D468), 0x210E, *range(0x1D6E2, 0x1D71C)}  # ASCII and italic letters
 _GROWING = "√()[]{}⟨⟩"
-# In thousandths of an em. These are TeX's parameters for text style, where it has one.
+_ROOT_WIDTH = 740  # lengths are in thousandths of an em
+# Close to TeX's parameters for text style, where it has one.
 _CONSTANTS = {
     "ScriptPercentScaleDown": 72,
     "ScriptScriptPercentScaleDown": 58,
@@ -30,7 +32,7 @@ _CONSTANTS = {
     "SuperscriptBaselineDropMax": 300,
     "SubSuperscriptGapMin": 160,
     "SuperscriptBottomMaxWithSubscript": 370,
-    "SpaceAfterScript": 20,
+    "SpaceAfterScript": 45,
     "StackTopShiftUp": 444,
     "StackBottomShiftDown": 345,
     "StackGapMin": 150,
@@ -50,13 +52,30 @@ def _open(name: str) -> Any:
     return TTFont(Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf"), recalcTimestamp=False)
 
 
-def font_file(text: str) -> bytes:
-    """A WOFF file with the characters of `text`, and the italics that a browser substitutes in formulas."""
+def _cut(name: str, codes: set[int]) -> Any:
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on these files' old timestamps
-    font = _open("STIXGeneral")
+    font = _open(name)
     cutter = subset.Subsetter(subset.Options(layout_features=[], hinting=False, name_IDs=[0, 13, 14]))  # the licence
-    cutter.populate(unicodes=_ALWAYS | set(map(ord, text + _GROWING + "∫")))
+    cutter.populate(unicodes=codes)
     cutter.subset(font)
+    font["name"].setName("Widelimit Report", 1, 3, 1, 0x409)  # a changed font may not keep its name
+    return font
+
+
+def _woff(font: Any) -> bytes:
+    font.flavor, file = "woff", io.BytesIO()
+    font.save(file)
+    return file.getvalue()
+
+
+def symbols_font(text: str) -> bytes:
+    """A WOFF file with the marks and raised letters of `text`, for where the reader's fonts lack them."""
+    return _woff(_cut("DejaVuSans", {code for code in map(ord, set(text)) if code > 0x7F}))
+
+
+def mathematics_font(text: str) -> bytes:
+    """A WOFF file with the characters of `text`, and the italics that a browser substitutes in formulas."""
+    font = _cut("STIXGeneral", _ALWAYS | set(map(ord, {*text, *_GROWING, "∫"})))
     names, glyphs, metrics = font.getBestCmap(), font["glyf"], font["hmtx"]
     variants = {names[ord(symbol)]: [names[ord(symbol)]] for symbol in _GROWING}
     for size in ("One", "Two", "Three"):
@@ -66,17 +85,17 @@ def font_file(text: str) -> bytes:
             glyphs[name], metrics[name] = larger["glyf"][source], larger["hmtx"][source]
             glyphs[name].removeHinting()
             variants[names[ord(symbol)]].append(name)
-    font.setGlyphOrder(glyphs.glyphOrder)
     root, integral = names[ord("√")], names[ord("∫")]
-    glyphs[root].coordinates.scale((0.75, 0.75))  # at full size, it hangs far below a single letter
-    glyphs[root].coordinates.toInt()
-    glyphs[root].recalcBounds(glyphs)
-    metrics[root] = (glyphs[root].xMax - 10, glyphs[root].xMin)
-    for name in (names[code] for code in names if code >= 0x1D434 or names[code] == integral):  # room for the slant
+    glyphs["root"] = copy.deepcopy(glyphs[root])  # it hangs far below one letter, so a smaller copy takes its place
+    variants[root].insert(1, "root")
+    font.setGlyphOrder(glyphs.glyphOrder)
+    for name in variants[root]:  # Chromium leaves room for the widest, so all get one width
+        glyphs[name].coordinates.scale((_ROOT_WIDTH / glyphs[name].xMax, 0.75 if name == root else 1))
+        glyphs[name].coordinates.toInt()
+        glyphs[name].recalcBounds(glyphs)
+        metrics[name] = (_ROOT_WIDTH - 15, glyphs[name].xMin)
+    for name in (integral, *(names[code] for code in names if code >= 0x1D434)):  # room for the slant
         metrics[name] = (max(metrics[name][0], glyphs[name].xMax - 10), metrics[name][1])
     heights = {base: [(n, glyphs[n].yMax - glyphs[n].yMin) for n in sizes] for base, sizes in variants.items()}
     buildMathTable(font, constants=_CONSTANTS, italicsCorrections={integral: 350}, vertGlyphVariants=heights)
-    font["name"].setName("Widelimit Report", 1, 3, 1, 0x409)  # a changed font may not keep the name STIX
-    font.flavor, file = "woff", io.BytesIO()
-    font.save(file)
-    return file.getvalue()
+    return _woff(font)

@@ -7,7 +7,7 @@ import typer
 
 from widelimit.cli.claims import Profile, Seed
 from widelimit.cli.options import model_options
-from widelimit.errors import InputError, require_choice, require_integer
+from widelimit.errors import InputError, require_choice, require_integer, require_number
 
 
 @model_options
@@ -29,7 +29,7 @@ def experiment(
     require_choice("profile", profile, PROFILES)
     if name is None:
         for each in experiments().values():
-            sizes = " ".join(f"{key}={_spelt(value)}" for key, value in _countable(each.sizes[profile]).items())
+            sizes = " ".join(f"{key}={_spelt(value)}" for key, value in _changeable(each.sizes[profile]).items())
             print(f"{each.name:<12} {each.title}\n{'':<12} {sizes}")
         return
     chosen = find_experiment(name.strip().lower())
@@ -46,27 +46,30 @@ def experiment(
     print(f"Wrote {files.save_figure(record, figure)}, and its data in {stored}.")
 
 
-def _countable(sizes: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in sizes.items() if isinstance(value, int | list)}
+def _changeable(sizes: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in sizes.items() if value is not None}
 
 
-def _spelt(value: int | list[int]) -> str:
+def _spelt(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _size(change: str, sizes: dict[str, Any]) -> tuple[str, int | list[int]]:
+def _size(change: str, sizes: dict[str, Any]) -> tuple[str, Any]:
     """Read NAME=VALUE, where the value has the form of the one that it replaces."""
     name, _, text = (part.strip() for part in change.partition("="))
     name = name.replace("-", "_")
-    require_choice("The size to change", name, _countable(sizes))
+    require_choice("The size to change", name, _changeable(sizes))
     is_list = isinstance(sizes[name], list)
+    kind = type(sizes[name][0] if is_list else sizes[name])
     try:
-        numbers = [int(part) for part in (text.split(",") if is_list else [text])]
+        values = [kind(part.strip()) for part in (text.split(",") if is_list else [text])]
     except ValueError:
-        form = "whole numbers with commas between" if is_list else "one whole number"
-        raise InputError(f"{name} is {text!r}; pass {form}, as in {name}={_spelt(sizes[name])}.") from None
-    checked = sorted({require_integer(name, number, 1) for number in numbers})
-    return name, checked if is_list else checked[0]
+        raise InputError(f"{name} is {text!r}; write it as in {name}={_spelt(sizes[name])}.") from None
+    if kind is int:
+        values = sorted({require_integer(name, value, 1) for value in values})
+    elif kind is float:
+        values = [require_number(name, value) for value in values]
+    return name, values if is_list else values[0]
 
 
 def render(

@@ -1,0 +1,76 @@
+"""`widelimit experiment` and `render`."""
+
+import json
+import shlex
+
+import pytest
+
+from widelimit.checks import runner
+from widelimit.checks.experiments import Experiment, experiments
+from widelimit.reports import figures
+
+EULER = ("experiment", "euler", "--width", "6", "--size", "depths=4, 1,2")
+
+
+@pytest.mark.parametrize(
+    ("out", "file", "start"),
+    [(".", "euler.svg", b"<?xml"), ("new/a.PNG", "new/a.PNG", b"\x89PNG"), ("a.pdf", "a.pdf", b"%PDF")],
+)
+def test_a_figure_is_written_with_its_data_beside_it(widelimit, tmp_path, out, file, start):
+    assert widelimit(*EULER, "--activation", "erf", "--T", "2", "--out", out)[0] == 0
+    assert (tmp_path / file).read_bytes().startswith(start)
+    stored = json.loads((tmp_path / file).with_suffix(".data.json").read_bytes())
+    assert (stored["schema"], stored["keywords"], stored["sizes"]["width"]) == (1, {"activation": "erf", "T": 2}, 6)
+    assert stored["data"]["steps"] == [2, 1, 0.5]
+
+
+def test_the_command_under_a_figure_computes_the_same_data(widelimit, tmp_path):
+    experiment = experiments()["euler"]
+    data = experiment.run({"activation": "-x/(1 + abs(x))", "sigma_w": 0.5}, experiment.sizes["quick"], 7)
+    assert widelimit(*shlex.split(figures.command(data.recipe, "quick"))[1:])[0] == 0
+    assert json.loads((tmp_path / "euler.data.json").read_bytes())["data"] == data
+
+
+def test_without_a_name_the_experiments_are_listed_with_the_profiles_sizes(widelimit):
+    status, out, _ = widelimit("experiment", "--profile", "paper")
+    assert status == 0 and set(experiments()) <= set(out.split()) and "networks=10000" in out
+
+
+def test_render_draws_again_without_computing(widelimit, tmp_path, monkeypatch):
+    widelimit(*EULER)
+    widelimit("verify", "A.gronwall", "--out", "saved")
+    monkeypatch.delattr(Experiment, "run")
+    monkeypatch.delattr(runner, "select")
+    for saved, drawn in (("euler.data.json", "euler.svg"), ("saved", "saved/report.html")):
+        first = (tmp_path / drawn).read_bytes()
+        (tmp_path / drawn).unlink()
+        assert widelimit("render", saved)[0] == 0 and (tmp_path / drawn).read_bytes() == first
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("experiment figure", "choose one of"),
+        ("experiment euler --profile huge", "quick, standard, paper"),
+        ("experiment euler --out a.jpg", ".svg, .png, .pdf"),
+        ("experiment euler --out cut.json/a.svg", "is a file"),
+        ("experiment euler --width 0", "at least 1"),
+        ("experiment euler --width 1,000", "as in width=200"),
+        ("experiment euler --networks 5", "choose one of width"),
+        ("experiment euler --size depths", "as in depths=1,2"),
+        ("experiment euler --depth 3", "chooses depth itself"),
+        ("experiment euler --seed -1", "at least 0"),
+        ("experiment euler --data cut.json", "reads no data"),
+        ("experiment mnist --data absent.npz", "absent.npz"),
+        ("render absent", "No such file"),
+        ("render absent.data.json", "No such file"),
+        ("render cut.json", "as a report"),
+        ("render cut.data.json", "compute it again"),
+    ],
+)
+def test_bad_usage_is_one_line_and_writes_nothing(widelimit, tmp_path, arguments, cause):
+    for name in ("cut.json", "cut.data.json"):
+        (tmp_path / name).write_text('{"schema": 1}')
+    status, out, error = widelimit(*arguments.split())
+    assert (status, out, len(error.splitlines())) == (2, "", 1) and cause in error
+    assert len(list(tmp_path.iterdir())) == 2

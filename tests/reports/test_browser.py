@@ -1,0 +1,116 @@
+"""The page in headless Chromium. Without one these tests skip, unless WIDELIMIT_BROWSER names it."""
+
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from widelimit.reports.page import framed
+
+NAMED = os.environ.get("WIDELIMIT_BROWSER")
+BROWSER = shutil.which(NAMED or "chromium")
+FORMULAS = r"$\sqrt{\frac{\frac{a}{b}}{\frac{c}{d}}}$, $\sqrt{a}$, $\frac{a}{b}$ and $x^2$"
+
+pytestmark = pytest.mark.skipif(not (NAMED or BROWSER), reason="there is no chromium on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    assert BROWSER, f"WIDELIMIT_BROWSER is {NAMED}, which is not on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture(scope="module")
+def file(ledger_report, tmp_path_factory):
+    claims = (replace(ledger_report.claims[0], statement=FORMULAS), *ledger_report.claims[1:])
+    return replace(ledger_report, claims=claims).save_html(tmp_path_factory.mktemp("page") / "report.html")
+
+
+@pytest.fixture
+def page(browser, file):
+    """The open page. Whatever a test does with it, it must request nothing, and the browser must not complain."""
+    page = browser.new_page(viewport={"width": 1280, "height": 800}, offline=True)
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto(file.as_uri())
+    page.evaluate("document.fonts.ready")
+    yield page
+    page.close()
+    assert [url for url in requests if not url.startswith(("data:", file.parent.as_uri()))] == []
+    assert complaints == []
+
+
+def claim(page, id):
+    return page.locator(f'[id="{id}"]')
+
+
+def test_the_mathematics_is_typeset_in_the_font_that_the_page_carries(page):
+    assert page.evaluate("[...document.fonts].map(font => font.status)") == ["loaded", "loaded"]
+    assert "$" not in page.inner_text("body") and "\\" not in page.inner_text("body")
+    assert page.evaluate("[...document.querySelectorAll('math')].every(m => m.getBoundingClientRect().width > 0)")
+    tall, short, fraction, power = page.locator(".statement").first.locator("math > *").all()
+    numerator, denominator = (part.bounding_box() for part in fraction.locator("mi").all())
+    assert numerator["y"] + numerator["height"] <= denominator["y"]
+    assert power.locator("mn").bounding_box()["y"] < power.locator("mi").bounding_box()["y"]
+    assert tall.bounding_box()["height"] > 1.5 * short.bounding_box()["height"]
+
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("DOM.enable"), devtools.send("CSS.enable")
+    root = devtools.send("DOM.getDocument")["root"]["nodeId"]
+    for node in devtools.send("DOM.querySelectorAll", {"nodeId": root, "selector": ".statement"})["nodeIds"]:
+        assert all(
+            font["isCustomFont"] for font in devtools.send("CSS.getPlatformFontsForNode", {"nodeId": node})["fonts"]
+        )
+
+
+def test_every_figure_is_shown(page):
+    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    assert len(widths) == 3 and min(widths) > 300
+
+
+def test_the_filter_shows_the_claims_with_one_verdict(page, ledger_report):
+    shown = page.locator(".claim:visible")
+    for verdict in ledger_report.counts:
+        page.get_by_label(verdict).and_(page.locator("input")).check()
+        ids = shown.evaluate_all("claims => claims.map(claim => claim.id)")
+        assert sorted(ids) == sorted(row.id for row in ledger_report if row.verdict == verdict)
+    page.check("#only-all")
+    expect(shown).to_have_count(len(ledger_report))
+
+
+def test_links_lead_to_their_claims_even_past_the_filter(page, ledger_report):
+    targets = page.evaluate("[...document.querySelectorAll('a')].map(link => link.getAttribute('href'))")
+    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
+    assert len(ids) == len(set(ids)) and set(targets) <= {f"#{id}" for id in ids}
+    expect(page.locator("#map .node")).to_have_count(len(ledger_report))
+    page.check("#only-refuted")
+    for id in ("B.euler-bound", "B.euler-bound/corrected", "F.gaussian-process"):
+        page.click(f'#map a[href="#{id}"]')
+        expect(claim(page, id).locator("h4")).to_be_in_viewport()
+        bar = page.locator(".filter").bounding_box()
+        assert claim(page, id).bounding_box()["y"] >= bar["y"] + bar["height"]
+
+
+def test_a_correction_stands_beside_the_printed_statement(page):
+    printed, corrected = (claim(page, id).bounding_box() for id in ("B.growth", "B.growth/corrected"))
+    assert printed["y"] == corrected["y"] and printed["x"] + printed["width"] < corrected["x"]
+
+
+@pytest.mark.parametrize("width", [360, 900, 1280])
+def test_nothing_spills_over_the_edge(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_in_a_notebook_links_stay_within_the_report(page, file):
+    notebook = file.with_name("notebook.html")
+    notebook.write_text(f"<meta charset=utf-8><h1>Notebook</h1>{framed(file.read_text('utf-8'))}", "utf-8")
+    page.goto(notebook.as_uri())
+    frame = page.frame_locator("iframe")
+    frame.locator('#answer a[href="#F.gaussian-process"]').first.click()
+    expect(claim(frame, "F.gaussian-process")).to_be_in_viewport()
+    assert page.evaluate("getComputedStyle(document.body).maxWidth") == "none"

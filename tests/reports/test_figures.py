@@ -1,0 +1,59 @@
+"""Every experiment has a figure, which shows its data."""
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from widelimit.checks.experiments import experiments
+from widelimit.reports import figures
+from widelimit.reports.figures.canvas import draw
+
+SMALL = {
+    "width": 16,
+    "networks": 20,
+    "widths": [4, 16],
+    "depths": [2, 4],
+    "training": [30, 60],
+    "epochs": 1,
+    "steps": 3,
+}
+
+
+def record(name, **keywords):
+    experiment = experiments()[name]
+    data = experiment.run(keywords, {key: SMALL.get(key, size) for key, size in experiment.sizes["quick"].items()}, 0)
+    return data.recipe | {"data": dict(data)}
+
+
+def axes(drawing, index):
+    ax = Figure().add_subplot()
+    drawing.panels[index](ax)
+    return ax
+
+
+@pytest.mark.filterwarnings("error::UserWarning")  # such as a missing glyph, or an empty logarithmic axis
+@pytest.mark.parametrize("name", experiments())
+def test_every_experiment_is_drawn(name):
+    drawing = figures.from_experiment(record(name))
+    assert b"<svg" in draw(drawing.panels, "svg", columns=drawing.columns, above=drawing.title, below=drawing.caption)
+    for index in range(len(drawing.panels)):
+        ax = axes(drawing, index)
+        assert ax.get_title() and any(each.has_data() for each in (ax, *ax.child_axes))
+
+
+def test_simulated_points_carry_two_standard_errors():
+    found = record("eigenvalues", activation="erf")
+    ax, simulated = axes(figures.from_experiment(found), 0), found["data"]["simulated"]
+    ((dots, _, (bars,)),) = ax.containers
+    assert list(ax.lines[0].get_ydata()) == found["data"]["computed"] and list(dots.get_ydata()) == simulated["mean"]
+    np.testing.assert_allclose([np.ptp(bar[:, 1]) for bar in bars.get_segments()], 4 * np.array(simulated["error"]))
+
+
+def test_level_curves_hold_their_stated_share_of_the_predicted_law():
+    found = record("outputs")
+    inverse = np.linalg.inv(found["data"]["predicted"])
+    curves = axes(figures.from_experiment(found), 2).lines[1:]
+    assert len(curves) == 3
+    for curve in curves:
+        squared_radius = np.einsum("ni,ij,nj->n", curve.get_xydata(), inverse, curve.get_xydata())
+        np.testing.assert_allclose(100 * (1 - np.exp(-squared_radius / 2)), float(curve.get_label().rstrip("%")))

@@ -1,0 +1,143 @@
+"""What the page says, and that all of it follows from the stored verdicts."""
+
+import base64
+import io
+import itertools
+import shlex
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+from fontTools.ttLib import TTFont
+
+import widelimit as wl
+from widelimit.checks.results import with_standing
+from widelimit.reports.page import graph
+from widelimit.reports.page.mathematics import typeset
+from widelimit.reports.page.summary import summarise
+from widelimit.reports.page.typeface import mathematics_font
+
+FORMULA = "Piecewise((x, (x<1) & (x>0)), (0, True)) <i>\"'$\\frac$</style>{{ 7 }}"
+
+
+class Parsed(HTMLParser):
+    def __init__(self, document):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(document)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        self.text += text
+
+
+def part(report, *ids, **changes):
+    return replace(report, claims=tuple(report[id] for id in ids), **{"complete": False} | changes)
+
+
+def words(report, complete=True, **verdicts):
+    rows = with_standing([replace(row, verdict=verdicts.get(row.id, row.verdict)) for row in report])
+    summary = summarise(rows, complete=complete, is_specialised=False)
+    return summary, " ".join([summary.answer, *summary.sentences])
+
+
+def test_the_answer_separates_false_theorems_from_constants_and_typos(ledger_report):
+    summary, text = words(ledger_report)
+    ids = {name: {claim.id for claim in claims} for name, claims in (summary.groups | summary.smaller).items()}
+    assert text.startswith("In part.") and "Nothing that stands relies on a false one." in text
+    assert "Each wrong statement has a correction" in text
+    assert {"D.spd-shared", "I.spd"} <= ids["false"] and "B.euler-bound" in ids["constant"]
+    assert "F.gaussian-process" in ids["stands"] and "K.lookup" in ids["typo"]
+
+
+def test_the_answer_changes_with_the_verdicts(ledger_report):
+    def all_theorems(verdict):
+        return {row.id: verdict for row in ledger_report if row.kind == "theorem"}
+
+    assert words(ledger_report, **all_theorems("supported"))[0].answer == "Yes."
+    assert words(ledger_report, **all_theorems("inapplicable"))[0].answer == "It does not cover this activation."
+    assert words(ledger_report, **all_theorems("supported") | {"I.spd": "error"})[0].answer == "This run cannot tell."
+    assert words(ledger_report, complete=False)[0].answer == "This run checks only a part of it."
+    assert "One wrong statement has no correction" in words(ledger_report, **{"I.spd/corrected": "refuted"})[1]
+
+    summary, text = words(ledger_report, **{"C.shared-kernel": "refuted", "E.increments": "refuted"})
+    assert "C.shared-kernel" in [claim.id for claim in summary.groups["false"]]  # its listed typo is no excuse
+    assert "E.increments" in [claim.id for claim in summary.smaller["false-result"]]
+    assert "Nothing that stands" not in text and "on a false one" in text
+
+
+def test_a_surprise_is_on_the_first_screen(ledger_report):
+    report = part(ledger_report, "A.euler")
+    crashed = replace(report, claims=(replace(report["A.euler"], verdict="error", traceback="Traceback: 1/0"),))
+    assert "Read this report with care" in crashed.to_html().partition("</header>")[0]
+    assert "Traceback: 1/0" in crashed.to_html() and "Read this report with care" not in report.to_html()
+
+
+def test_a_saved_report_renders_the_same_page(ledger_report, tmp_path):
+    report = part(ledger_report, "B.growth", "B.euler-bound/corrected")
+    assert [path.name for path in report.save(tmp_path)] == ["report.json", "report.html"]
+    assert wl.Report.load(tmp_path).to_html() == (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_users_text_stays_text(ledger_report):
+    row, record = ledger_report["B.growth"], ledger_report["B.euler-bound/corrected"].experiments[0]
+    plotted = next(finding for finding in row.findings if finding["plot"])
+    row = replace(
+        row,
+        title=FORMULA,
+        summary=FORMULA,
+        kind="theorem",
+        expected=None,
+        witness={"snippet": FORMULA},
+        findings=[plotted | {"text": FORMULA, "plot": plotted["plot"] | {"y_label": FORMULA}}],
+        experiments=[record | {"keywords": {"activation": FORMULA}}],
+    )
+    page = Parsed(replace(ledger_report, claims=(row,), activation=FORMULA).to_html())
+    assert "i" not in dict(page.tags) and "could not be drawn" not in page.text
+    assert f"Is the paper right for φ = {FORMULA}?" in page.text
+    assert f"widelimit explain B.growth --activation {shlex.quote(FORMULA)} --profile quick --seed 0" in page.text
+    for image in (attributes["src"] for tag, attributes in page.tags if tag == "img"):
+        assert "i" not in dict(Parsed(base64.b64decode(image.partition(",")[2]).decode()).tags)
+
+
+@pytest.mark.parametrize("latex", [r"$\text{<i>a</i>}$", r"$\href{elsewhere.html}{x}$", r"$\frac{<i>$", "$x^$ <i>"])
+def test_latex_gives_only_mathematics(latex):
+    for tag, attributes in Parsed(typeset(latex)).tags:
+        assert (tag.startswith("m") or tag in ("span", "code", "wbr")) and "href" not in attributes
+
+
+def test_the_font_has_every_symbol_of_the_ledger(ledger_report):
+    text = Parsed(typeset(" ".join(row.statement + " " + row.reading + " " + row.note for row in ledger_report)))
+    assert "code" not in dict(text.tags)
+    font = TTFont(io.BytesIO(mathematics_font(text.text)))
+    assert "MATH" in font and {symbol for symbol in text.text if ord(symbol) not in font.getBestCmap()} == set()
+
+
+def test_a_figure_that_fails_is_named_and_the_page_survives(ledger_report):
+    row = ledger_report["B.euler-bound/corrected"]
+    broken = replace(row, experiments=[row.experiments[0] | {"data": {}}])
+    assert "This figure could not be drawn. KeyError" in replace(ledger_report, claims=(broken,)).to_html()
+
+
+def test_jupyter_gets_the_page_in_a_frame(ledger_report):
+    report = part(ledger_report, "A.euler")
+    ((tag, attributes),) = Parsed(report._repr_html_()).tags
+    assert tag == "iframe" and attributes["srcdoc"].endswith(report.to_html().partition("<head>")[2])
+
+
+def test_the_map_keeps_every_dependency_and_no_boxes_overlap(ledger_report):
+    drawn = graph.lay_out(ledger_report.claims)
+    boxes = {box.claim.id: box for box in drawn.boxes}
+    assert sorted([*boxes, *(claim.id for claim in drawn.apart)]) == sorted(row.id for row in ledger_report)
+    for one, other in itertools.combinations(drawn.boxes, 2):
+        assert one.x != other.x or abs(one.y - other.y) > graph.BOX_HEIGHT
+    arrows = {(used.id, user.id) for used, user, _ in drawn.arrows}
+    assert all(boxes[used].x + boxes[used].width < boxes[user].x for used, user in arrows)
+
+    def reaches(start, end):
+        return start == end or any(reaches(user, end) for used, user in arrows if used == start)
+
+    stated = {(used, row.id) for row in ledger_report for used in row.uses}
+    assert arrows <= stated and all(reaches(*pair) for pair in stated)
