@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from widelimit.errors import ConvergenceError, LimitError
 from widelimit.numerics.certificates.eigenvalues import least_eigenvalue
 from widelimit.numerics.certificates.expansion import euler_distances, expansion_bound
-from widelimit.numerics.certificates.maps import ClosedMap, Map, SeriesMap, is_closed
+from widelimit.numerics.certificates.maps import FEW_TERMS, ball_map, is_closed
 from widelimit.numerics.certificates.recursion import cell_count, enclose_kernels, exact_start
 from widelimit.numerics.certificates.structure import Dependence, Rows, active_blocks, exact_rows, find_dependence
 from widelimit.numerics.inputs import Array
@@ -111,7 +111,7 @@ def _proofs(model: Model, rows: Rows) -> Iterator[_Attempt]:
     def factorised(finite: ResNet, bits: int, count: int) -> Iterator[_Attempt]:
         if _work(finite, start, count, True) * (bits / 128) ** 1.5 <= _MOST_WORK:
             with precision(bits):
-                bound = least_eigenvalue(enclose_kernels(finite, start, ball_map(model, count)).output)
+                bound = least_eigenvalue(enclose_kernels(finite, start, ball_map(model.activation, count)).output)
             source = f"{count} enclosed Hermite coefficients" if count else "the closed form of V"
             yield bound, f"{bits}-bit ball arithmetic from {source} through the recursion and the factorisation"
 
@@ -119,16 +119,10 @@ def _proofs(model: Model, rows: Rows) -> Iterator[_Attempt]:
         for bits in (2**k for k in range(7, MOST_BITS.bit_length())):
             yield from factorised(finite, bits, 0)
     elif finite is not None and lipschitz:
-        yield from factorised(finite, 128, 48)
+        yield from factorised(finite, 128, FEW_TERMS)
+        yield from factorised(finite, 160, 256)
     if lipschitz and phi.lipschitz != 0:
-        yield from _by_expansion(model, finite, start, 0 if closed else 48)
-    if finite is not None and lipschitz and not closed:
-        yield from factorised(finite, 256, 320)
-
-
-def ball_map(model: Model, count: int) -> Map:
-    """V from `count` Hermite coefficients, or from its closed form if that is 0."""
-    return SeriesMap(model.activation, count, 48 if count <= 48 else 128) if count else ClosedMap(model.activation)
+        yield from _by_expansion(model, finite, start, 0 if closed else FEW_TERMS)
 
 
 def _work(model: ResNet, start: list[list[fmpq]], count: int, pairs: bool) -> float:
@@ -144,7 +138,7 @@ def _by_expansion(model: Model, finite: ResNet | None, start: list[list[fmpq]], 
         pairs = _work(stand_in, start, count, True) <= _MOST_WORK / 10
         if _work(stand_in, start, count, pairs) <= _MOST_WORK / 3:
             with precision(256):
-                V, how = ball_map(model, count), "the Hermite expansion of the output kernel"
+                V, how = ball_map(model.activation, count), "the Hermite expansion of the output kernel"
                 distances = [arb(0)] * len(start)
                 if stand_in is not finite:
                     distances = euler_distances(model, stand_in.depth, start, V)

@@ -18,6 +18,7 @@ from widelimit.theory.activations import Activation
 from widelimit.theory.duals import closed_covariance_map
 from widelimit.theory.hermite import closed_coefficient
 
+FEW_TERMS = 48
 _a, _b, _c = sp.Dummy(positive=True), sp.Dummy(positive=True), sp.Dummy(real=True)
 
 
@@ -163,6 +164,11 @@ class SeriesMap:
 
 
 Map = ClosedMap | SeriesMap
+
+
+def ball_map(phi: Activation, count: int = FEW_TERMS) -> Map:
+    """V from its closed form if there is one, and otherwise from `count` Hermite coefficients."""
+    return ClosedMap(phi) if is_closed(phi) else SeriesMap(phi, count, 48 if count <= FEW_TERMS else 100)
 
 
 def coefficients_near(phi: Activation, variance: sp.Expr, spread: Ball, count: int) -> list[Ball]:

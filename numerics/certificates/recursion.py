@@ -55,19 +55,18 @@ def enclose_kernels(model: ResNet, start: list[list[fmpq]], V: Map, pairs: bool 
             corner = row[-1] + 2 * total + gain * V.square(sides[-1]) + bias
             row = [*below, corner] if model.shared else [corner]
 
-    @cache
-    def together(a: fmpq, c: fmpq, b: fmpq) -> tuple[Ball, Ball]:
-        left, right = alone(a)[0], alone(b)[0]
-        hidden = (_shared if model.shared else _unshared)(
-            arb(c), L, lambda l, K, k: gain * V(left[l], K, right[k]) + bias
-        )
-        return hidden, V(left[L], hidden, right[L])
+    def together(left: list[Any], c: fmpq, right: list[Any]) -> tuple[Ball, Ball]:
+        sweep = _shared if model.shared else _unshared
+        K = sweep(arb(c), L, lambda l, K, k: gain * V(left[l], K, right[k]) + bias)
+        return K, V(left[L], K, right[L])
 
+    singles = []
     hidden, output = arb_mat(count, count), arb_mat(count, count)
     with progress_bar("Enclosing the kernel", count * (count + 1) // 2 if pairs else count) as advance:
         for i, row in enumerate(start):
+            singles.append(alone(row[i]))
             for j in range(0 if pairs else i, i + 1):
-                K, value = alone(row[i])[1:] if i == j else together(row[i], row[j], start[j][j])
+                K, value = singles[i][1:] if i == j else together(singles[i][0], row[j], singles[j][0])
                 hidden[i, j] = hidden[j, i] = K
                 output[i, j] = output[j, i] = readout * value
                 advance()
