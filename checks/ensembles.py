@@ -20,7 +20,8 @@ def scattered_inputs(count: int, dimension: int) -> Array:
 
 def as_resnet(keywords: Keywords, steps: int, **changes: Any) -> ResNet:
     """The ResNet with these keywords. Without a depth, `steps` Euler steps stand for the ODE, as in the paper."""
-    return ResNet(**{"depth": steps} | keywords | changes)
+    fields: Keywords = {"depth": steps} | keywords | changes
+    return ResNet(**fields)
 
 
 def as_flow(keywords: Keywords, **changes: Any) -> NeuralODE:

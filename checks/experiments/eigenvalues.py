@@ -11,7 +11,7 @@ from widelimit.errors import require_integer
 from widelimit.numerics.inputs import Array
 from widelimit.numerics.kernels import kernel_path
 from widelimit.numerics.simulation.ensemble import simulate
-from widelimit.numerics.simulation.layout import last_time
+from widelimit.numerics.times import last_time
 from widelimit.theory.models import ResNet, from_keywords
 
 

@@ -16,7 +16,7 @@ from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
 from widelimit.numerics.kernels import kernel
 from widelimit.numerics.simulation.ensemble import simulate
-from widelimit.numerics.simulation.layout import last_time
+from widelimit.numerics.times import last_time
 from widelimit.theory.models import Model, ResNet
 
 

@@ -63,7 +63,7 @@ def wide_diffusion_has_its_kernel(
     """At infinite width the SDE gives dK/dt = σw² V(K). Euler's method is low by under (σw²T)²/2L of K."""
     deep = ResNet(**vars(model), depth=depth, step=np.sqrt(model.T / depth))
     found = summarise(simulate(deep, UNEQUAL_POINTS, width, networks, seed=seed).kernels, width)
-    slack = (model.sigma_w**2 * model.T * max(1, float(model.activation.lipschitz)) ** 2) ** 2 / (2 * depth)
+    slack = (model.sigma_w**2 * model.T * max(1, float(model.activation.lipschitz or 1)) ** 2) ** 2 / (2 * depth)
     return near_limit(
         f"kernel at β = L^(-1/2), L = {depth},", found, diffusion_kernel(model, UNEQUAL_POINTS), alpha, slack=slack
     )
@@ -90,7 +90,7 @@ def _sde_has(run: Run, phi: Activation, noise: str) -> None:
     note="A slip of notation, on which nothing rests. As printed, a ReLU neuron that starts below 0 would never move.",
 )
 def sde(run: Run) -> None:
-    _sde_has(run, *run.activations("relu"), "own coordinate")
+    _sde_has(run, run.activations("relu")[0], "own coordinate")
 
 
 @claim(

@@ -1,5 +1,7 @@
 """Our own claim that sampling without W is exact."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import kolmogi, ndtri
 from scipy.stats import ks_2samp
@@ -21,7 +23,7 @@ from widelimit.checks.runs import Run
 from widelimit.numerics.inputs import Array
 from widelimit.numerics.kernels import kernel
 from widelimit.numerics.simulation.ensemble import Simulation, simulate
-from widelimit.numerics.simulation.layout import last_time
+from widelimit.numerics.times import last_time
 from widelimit.theory.models import Model
 
 # More columns than rows, and a row that depends on the others: the sampler treats both specially.
@@ -51,7 +53,7 @@ def same_law(what: str, first: Array, second: Array, alpha: float) -> Comparison
     allowed = kolmogi(alpha / statistics) * np.sqrt(2 / count)
     found = at_most(f"{what}, greatest KS distance over {statistics} statistics", distance, allowed)
     detectable = allowed + ndtri(POWER) / np.sqrt(2 * count)
-    return Comparison(**vars(found) | {"detects": f"a distance of {detectable:.2g} between distribution functions"})
+    return replace(found, detects=f"a distance of {detectable:.2g} between distribution functions")
 
 
 def sample(model: Model, method: str, width: int, networks: int, seed: int) -> Simulation:

@@ -44,7 +44,7 @@ def width_bias_is(model: ResNet, constant: float, width: int, networks: int, see
     uses=("C.shared-kernel",),
 )
 def width_bias(run: Run) -> None:
-    model = ResNet(*run.activations("relu"), depth=run.size(30, 50, 100))
+    model = ResNet(run.activations("relu")[0], depth=run.size(30, 50, 100))
     for width in run.size([12], [12, 24], [12, 24, 48]):
         networks = run.size(30_000, 80_000, 1_000_000)
         run.test(width_bias_is, model=model, constant=1.3, width=width, networks=networks, seed=run.seed())

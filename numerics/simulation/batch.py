@@ -46,7 +46,7 @@ class Job:
             return 0
         order = 4 if self.model.activation.kinks == () else 2
         span = min(1 + self.model.sigma_w * self.model.T, _MOST_STEPS)
-        return 8 * (len(self.stops) + math.ceil(span * (100 * self.tol) ** (-1 / order)))
+        return 8 * (len(self.stops) + math.ceil(span * math.pow(100 * self.tol, -1 / order)))
 
     @property
     def rows(self) -> int:
@@ -61,7 +61,7 @@ class Job:
         """Bytes that one network takes while it runs."""
         count, dimension = self.points.shape
         states = 6 + (0 if isinstance(self.model, ResNet) else 4 * len(self.stops))
-        return 8 * self.width * (self.rows * (2 - self.dense) + count * states + dimension + self.outputs + 2)
+        return int(8 * self.width * (self.rows * (2 - self.dense) + count * states + dimension + self.outputs + 2))
 
     def product_cost(self, rank: float) -> float:
         """Multiply-adds, roughly, to apply one network's W when its basis has `rank` rows."""
@@ -77,7 +77,7 @@ class Job:
         count, dimension = self.points.shape
         drawn = dimension + self.outputs + self.rows * (self.dense and self.model.shared)
         ends = self.width * (drawn * _GAUSSIAN_COST + count * (dimension + count * len(self.stops)))
-        return 1000 + ends + self.products * self.product_cost(count * self.products / 2)
+        return float(1000 + ends + self.products * self.product_cost(count * self.products / 2))
 
 
 class Batch:

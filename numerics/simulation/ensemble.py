@@ -13,7 +13,8 @@ from widelimit.numerics.inputs import Array, as_points, require_memory
 from widelimit.numerics.pool import run_blocks, stop_if_abandoned, thread_count
 from widelimit.numerics.simulation.batch import Batch, Job
 from widelimit.numerics.simulation.estimates import Estimate, estimate
-from widelimit.numerics.simulation.layout import as_times, gram, last_time, multipliers, require_finite
+from widelimit.numerics.simulation.layout import gram, multipliers, require_finite
+from widelimit.numerics.times import as_times, last_time
 from widelimit.theory.models import Model, require_model
 
 _BATCH_BYTES = 2**21  # networks that run together should stay in cache
@@ -94,8 +95,8 @@ def simulate(
         raise InputError(f"neurons is {neurons}, but a network has only {width}; pass at most the width.")
     if not 1e-13 <= require_number("tol", tol) < 1:
         raise InputError(f"tol is {tol!r}; pass a relative tolerance from 1e-13 to below 1.")
-    end = as_times(model, last_time(model))
-    recorded = as_times(model, times) if times is not None else end if neurons else end[:0]
+    end = as_times(model, [last_time(model)])
+    recorded = as_times(model, times).ravel() if times is not None else end if neurons else end[:0]
     stops = np.union1d(recorded, end)
 
     job = Job(
@@ -125,7 +126,8 @@ def simulate(
     for block, start in zip(blocks, starts, strict=True):
         for result, part in zip(results, block, strict=True):
             result[start : start + size] = part
-    return Simulation(model, width, "dense" if job.dense else "matrix-free", *results[:2], recorded, *results[2:])
+    values, kernels, hidden, paths = results
+    return Simulation(model, width, "dense" if job.dense else "matrix-free", values, kernels, recorded, hidden, paths)
 
 
 def _choose_sampler(dense: Job, method: str) -> Job:
@@ -134,7 +136,7 @@ def _choose_sampler(dense: Job, method: str) -> Job:
         return dense
     # The law of UX depends on X only through XXᵀ, so N columns are enough.
     count, dimension = dense.points.shape
-    points = np.linalg.qr(dense.points.T, mode="r").T.copy() if dimension > count else dense.points
+    points = np.linalg.qr(dense.points.T).R.T.copy() if dimension > count else dense.points
     free = replace(dense, dense=False, points=points)
     return free if method == "matrix-free" or free.cost < dense.cost else dense
 

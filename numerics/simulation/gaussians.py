@@ -50,7 +50,7 @@ def _step(state: _State) -> tuple[np.uint64, _State]:
 @jit
 def _uniform(state: _State) -> tuple[float, _State]:
     word, state = _step(state)
-    return np.int64(word >> np.uint64(11)) * 2.0**-53, state  # type: ignore[return-value]
+    return np.int64(word >> np.uint64(11)) * 2.0**-53, state
 
 
 @jit

@@ -14,7 +14,8 @@ from widelimit.numerics.simulation import backprop
 from widelimit.numerics.simulation.backprop import Parameters
 from widelimit.numerics.simulation.flow import flow_gradient, solve_flow
 from widelimit.numerics.simulation.gaussians import BIASES, BLOCKS, INPUT, OUTPUT, draw, open_streams
-from widelimit.numerics.simulation.layout import as_times, gram, last_time, require_finite
+from widelimit.numerics.simulation.layout import gram, require_finite
+from widelimit.numerics.times import as_times, last_time
 from widelimit.theory.activations import ActivationLike
 from widelimit.theory.models import Model, ResNet, from_keywords, require_model
 
@@ -124,7 +125,7 @@ class Network:
         model, points = self.model, self._points(X)
         layers = model.depth if isinstance(model, ResNet) else 100
         self._require_room(layers + 1 if times is None else np.size(as_times(model, times)), points)
-        stops = as_times(model, np.linspace(0, last_time(model), layers + 1) if times is None else times)
+        stops = as_times(model, np.linspace(0, last_time(model), layers + 1) if times is None else times).ravel()
         if not isinstance(model, ResNet):
             return solve_flow(model, self.parameters, points, stops, self.tol)
         phi, h = compile_activation(model.activation), backprop.lift(model, self.parameters, points)
