@@ -1,5 +1,6 @@
 """Judge many claims, in worker processes: SymPy and Hypothesis hold the interpreter's lock."""
 
+import signal
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -40,7 +41,9 @@ def _judge(id: str, options: dict[str, Any]) -> Result:
 def _in_processes(claims: list[Claim], options: dict[str, Any], workers: int) -> Iterator[Result]:
     """Yield results as they finish. If a worker dies, each unfinished claim runs alone, to find which one killed it."""
     lost = []
-    pool = ProcessPoolExecutor(workers)
+    # Ctrl-C is for this process, which then ends the workers. Compiled code stays in them, and is no leak.
+    ignore = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    pool = ProcessPoolExecutor(workers, env={"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}, **ignore)
     try:
         futures = {pool.submit(_judge, claim.id, options): claim for claim in claims}
         for future in as_completed(futures):

@@ -14,6 +14,7 @@ from widelimit.reports.plaintext import plain_text
 if TYPE_CHECKING:
     from widelimit.reports.report import Report
 
+_LONG = 12  # claims: about a screenful
 _STYLES = {"proved": "bold green", "supported": "green", "refuted": "red", "undecided": "yellow", "error": "bold red"}
 
 
@@ -39,8 +40,8 @@ def _verdict(verdict: str) -> Text:
 def _standing(result: Result) -> str:
     if result.standing not in ("repaired", "gap"):
         return ""
-    mended = "; the corrected steps hold" if result.standing == "repaired" else ""
-    return f"Its printed proof rests on refuted steps ({', '.join(result.rests_on)}){mended}."
+    mended = ", whose corrections hold" if result.standing == "repaired" else ""
+    return f"Its proof rests on refuted steps ({', '.join(result.rests_on)}){mended}."
 
 
 def verdict_table(report: "Report") -> RenderableType:
@@ -57,7 +58,18 @@ def verdict_table(report: "Report") -> RenderableType:
             lines.append(Text(f"UNEXPECTED: the ledger expects {result.expected}.", "bold red"))
         verdict = Text("\n").join([_verdict(result.verdict), Text(result.evidence or "", "dim")])
         table.add_row(Text(result.id), verdict, Group(*lines))
-    return Group(table, Text(), *_totals(report))
+    return Group(table, Text(), *_main_results(report), *_totals(report))
+
+
+def _main_results(report: "Report") -> list[RenderableType]:
+    """The theorems again, one line each, where a long table would bury them."""
+    theorems = [result for result in report.claims if result.kind == "theorem"]
+    if len(report.claims) < _LONG or not theorems:
+        return []
+    table = _table("Main results", "", "")
+    for result in theorems:
+        table.add_row(Text(result.id), _verdict(result.verdict), Text(result.title))
+    return [table, Text()]
 
 
 def _totals(report: "Report") -> list[Text]:

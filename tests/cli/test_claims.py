@@ -9,20 +9,6 @@ import pytest
 
 from widelimit.checks import runner
 from widelimit.checks.ledger import select
-from widelimit.cli import main
-
-
-@pytest.fixture
-def widelimit(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["widelimit", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_a_reproduced_refutation_is_a_success(widelimit, tmp_path):

@@ -77,7 +77,10 @@ def work(first, seed, rest):
 def try_fault(fault, scratch, seed):
     file = scratch / "widelimit" / fault["file"]
     source = file.read_text(encoding="utf-8")
-    file.write_text(planted(fault, source), encoding="utf-8")
+    try:
+        file.write_text(planted(fault, source), encoding="utf-8")
+    except ValueError as stale:
+        return None, [f"it could not be planted: {stale}"]
     try:
         return judge(scratch, fault["likely"], seed, rest=True)
     finally:
