@@ -13,6 +13,7 @@ from widelimit.numerics.gram.planning import METHODS, Plan, plan_for
 from widelimit.numerics.gram.points import Points
 from widelimit.numerics.inputs import Array, as_points, require_memory
 from widelimit.numerics.solvers.solver import Problem, Solver
+from widelimit.numerics.times import as_times
 from widelimit.theory.models import Model, NeuralODE, ResNet, require_model
 
 
@@ -42,7 +43,13 @@ def kernel(
 
 
 def _gram(
-    problem: Problem, X: ArrayLike, Y: ArrayLike | None, method: str, out: Array | None, threads: int | None, client: Any
+    problem: Problem,
+    X: ArrayLike,
+    Y: ArrayLike | None,
+    method: str,
+    out: Array | None,
+    threads: int | None,
+    client: Any,
 ) -> Array:
     X, Y = as_points(X), None if Y is None or Y is X else as_points(Y, "Y")
     shape = len(X), len(X if Y is None else Y)
@@ -105,7 +112,7 @@ def kernel_path(
     require_model(model)
     if times is None:
         times = np.arange(model.depth + 1) if isinstance(model, ResNet) else np.linspace(0, model.T, 21)
-    points = np.ravel(_times(model, "times", times)).tolist()
+    points = np.ravel(as_times(model, times)).tolist()
     return _read(Problem(model, kind, tol, tuple(zip(points, points, strict=True))), X, True)
 
 
@@ -115,23 +122,13 @@ def two_time_kernel(model: Model, X: ArrayLike, s: ArrayLike, t: ArrayLike, tol:
     s and t broadcast against each other, and are layers for a ResNet. K(s,t)(x,y) = K(t,s)(y,x).
     """
     require_model(model)
-    first, second = _times(model, "s", s), _times(model, "t", t)
+    first, second = as_times(model, s, "s"), as_times(model, t, "t")
     try:
         first, second = np.broadcast_arrays(first, second)
     except ValueError:
         raise InputError(f"s has shape {first.shape} and t {second.shape}; pass shapes that broadcast.") from None
     values = _read(Problem(model, "hidden", tol, tuple(zip(first.flat, second.flat, strict=True))), X, False)
     return values.reshape(*first.shape, *values.shape[1:])
-
-
-def _times(model: Model, name: str, given: Any) -> Array:
-    end, what = (model.depth, "layers") if isinstance(model, ResNet) else (model.T, "times")
-    times = np.asarray(given)
-    if not (times.dtype.kind in "iuf" and times.size and ((times >= 0) & (times <= end)).all()) or (
-        what == "layers" and (times % 1).any()
-    ):
-        raise InputError(f"{name} is {np.array2string(times.ravel(), threshold=6)}; pass {what} from 0 to {end:g}.")
-    return times.astype(np.float64)
 
 
 def _read(problem: Problem, X: ArrayLike, symmetric: bool) -> Array:

@@ -12,7 +12,7 @@ from widelimit.numerics.pool import run_blocks
 
 Block = tuple[slice, slice]
 
-_BLOCK = 512
+_BLOCK = 504  # not a power of two, at which the rows of a block would compete for cache lines
 _BLOCK_NANOSECONDS = 1e9  # so that progress shows
 
 

@@ -11,7 +11,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from widelimit.numerics.gram.blocks import Block, all_blocks, block_size, compute_blocks, spans
 from widelimit.numerics.gram.planning import Plan
-from widelimit.numerics.inputs import Array, require_memory
+from widelimit.numerics.inputs import Array
 from widelimit.numerics.pool import run_blocks
 from widelimit.progress import progress_bar
 
@@ -31,7 +31,6 @@ class Cholesky:
 
     def __init__(self, plan: Plan, noise: float) -> None:
         count, size = plan.shape[0], block_size(plan)
-        require_memory(4 * count * (count + 5 * size), f"Factorising a kernel of {count:,} rows", "fit fewer rows")
         self.spans = spans(count, size)
         self._strips = [np.empty((span.stop, span.stop - span.start)) for span in self.spans]
 

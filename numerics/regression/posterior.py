@@ -121,6 +121,7 @@ def _flow(prior: Prior, X: Array, Y: Array, time: float) -> Array:
 
 
 def _factorise(prior: Prior, X: Array) -> Cholesky:
+    require_memory(4 * len(X) * (len(X) + 3000), f"Factorising a kernel of {len(X):,} rows", "fit fewer rows")
     cause, rows = (None if prior.noise else _structural(prior.model, X)) or ("", ())
     if not cause:
         try:

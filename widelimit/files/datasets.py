@@ -38,7 +38,7 @@ class Dataset:
         if self.rows is None or not 0 < len(points) <= 8:
             return ""
         own, found = (", ".join(str(rows[i]) for i in sorted(points)) for rows in (range(len(self.X)), self.rows))
-        return f" Points are counted from 0: {own} here, {found} among the file's rows."
+        return f" Counted from 0, points {own} are the file's rows {found}."
 
 
 class _Grid:
