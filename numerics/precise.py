@@ -16,29 +16,28 @@ from widelimit.theory.duals import exact_covariance_map, require_correlation, re
 from widelimit.theory.hermite import closed_coefficient, require_order, require_scale
 
 MAX_DIGITS = 1000
-_MOST_EXTRA_BITS = {"closed": 2**17, "quadrature": 2**10}  # against cancellation
+_FIRST_EXTRA_BITS = 16
+_MOST_EXTRA_BITS = {"closed": 2**16, "quadrature": 2**11}  # against cancellation
 _METHODS = ("auto", "quadrature")
 
 
 def hermite_coefficient(
     phi: ActivationLike, n: int, digits: int = 30, *, scale: Any = 1, method: str = "auto"
 ) -> mpmath.mpf:
-    """aₙ = E φ(scale·z) Heₙ(z)/√n! for a standard normal z. Method "quadrature" ignores any closed form.
+    """aₙ = E φ(scale·z) Heₙ(z)/√n! for a standard normal z. Method "quadrature" always integrates.
 
     >>> mpmath.nstr(hermite_coefficient("tanh", 1), 30)
     '0.605705509602158825583540227556'
     """
     n, scale = require_order(n), require_scale(scale)
     phi = _checked(phi, digits, method, scale)
-    closed = closed_coefficient(phi, n, scale)
-    if closed is not None and (method == "auto" or closed == 0):
-        return _evaluate(closed, digits)
     count = 1 << n.bit_length()  # neighbouring orders share one pass
-    return _refine(lambda bits: quadrature.coefficients(phi, scale**2, count, bits)[0][n], digits, "quadrature")
+    closed = closed_coefficient(phi, n, scale)
+    return _value(closed, lambda bits: quadrature.coefficients(phi, scale**2, count, bits)[0][n], digits, method)
 
 
 def dual(phi: ActivationLike, rho: Any, digits: int = 30, *, method: str = "auto") -> mpmath.mpf:
-    """E φ(X) φ(Y) for standard normals with correlation ρ. Method "quadrature" ignores any closed form.
+    """E φ(X) φ(Y) for standard normals with correlation ρ. Method "quadrature" always integrates.
 
     >>> mpmath.nstr(dual("tanh", 0.5), 30)
     '0.186324413203448086106782889972'
@@ -57,9 +56,7 @@ def covariance_map(
     a, c, b = require_covariance(a, c, b)
     phi = _checked(phi, digits, method, a, c, b)
     closed = exact_covariance_map(phi, a, c, b)
-    if closed is not None and (method == "auto" or closed == 0):
-        return _evaluate(closed, digits)
-    return _refine(lambda bits: quadrature.expectation(phi, a, c, b, bits), digits, "quadrature")
+    return _value(closed, lambda bits: quadrature.expectation(phi, a, c, b, bits), digits, method)
 
 
 def bits_for(digits: int) -> int:
@@ -85,21 +82,27 @@ def _checked(phi: ActivationLike, digits: int, method: str, *numbers: sp.Expr) -
     return result
 
 
-def _evaluate(closed: sp.Expr, digits: int) -> mpmath.mpf:
-    return _refine(lambda bits: constant(closed), digits, "closed")
+def _value(closed: sp.Expr | None, integrate: Callable[[int], Ball], digits: int, method: str) -> mpmath.mpf:
+    if closed is not None and method == "auto":
+        return _refine(lambda bits: constant(closed), digits, "closed")
+    if closed == 0 and integrate(bits_for(digits) + _FIRST_EXTRA_BITS).contains(0):  # no integral gives an exact 0
+        return mpmath.mpf(0)
+    return _refine(integrate, digits, "quadrature")
 
 
 def _refine(enclose: Callable[[int], Ball], digits: int, how: str) -> mpmath.mpf:
     """Raise the precision until the ball fixes every digit."""
-    bits, extra = bits_for(digits), 16
-    while extra <= _MOST_EXTRA_BITS[how]:
+    bits, extra, cap = bits_for(digits), _FIRST_EXTRA_BITS, _MOST_EXTRA_BITS[how]
+    while True:
         with precision(bits + extra):
             ball = enclose(bits + extra)
             if ball.is_finite() and ball.rad() <= abs(ball.mid()) * arb(2) ** -bits:
                 return as_mpf(ball)
+            if extra == cap:
+                break
             known = ball.rel_accuracy_bits() if ball.is_finite() else 0
-            extra += 16 * ((bits - known) // 16 + 1) if known > 2 else max(extra, 64)
+            extra = min(cap, extra + (16 * max(1, (bits - known) // 16 + 1) if known > 2 else max(extra, 64)))
     raise ConvergenceError(
-        f"{digits} digits were not reached with the cap of {_MOST_EXTRA_BITS[how]:,} extra bits; the value lies in "
+        f"{digits} digits were not reached with the cap of {cap:,} extra bits; the value lies in "
         f"{ball.str(5)} and may be exactly zero, so use that bound."
     )

@@ -70,11 +70,12 @@ def _moments(nodes: list[tuple[Ball, Ball, Ball]], f: Integrand, count: int, bit
 
     z = np.array([fixed(node[0], point) for node in nodes], dtype=object)
     current = np.array([fixed(node[1] / f.size, fine) for node in nodes], dtype=object)
-    previous, totals = current, []
-    for n in range(count):
-        totals.append(arb(int(current.sum())) * arb(2) ** -fine)
-        back, forward = math.isqrt(n << 2 * point), math.isqrt((1 << 2 * point) // (n + 1))
-        previous, current = current, (((z * current - back * previous) >> point) * forward) >> point
+    previous, totals, unit = current, [], arb(2) ** -fine
+    for n in range(count):  # Heₙ₊₁ = z Heₙ - n Heₙ₋₁, with the growth √n! shifted off from time to time
+        totals.append(int(current.sum()) * unit)
+        previous, current, unit = current, (z * current >> point) - n * previous, unit / arb(n + 1).sqrt()
+        if unit < arb(2) ** (-fine - 60):
+            previous, current, unit = previous >> 48, current >> 48, unit * 2**48
     return totals
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import sympy as sp
 
@@ -189,7 +189,7 @@ class Activation:
         return _or_unknown(properties.homogeneity, self.expr)
 
 
-ActivationLike = Activation | str | sp.Expr
+ActivationLike: TypeAlias = Activation | str | sp.Expr
 _position = lru_cache(maxsize=2 * MOST_ZEROS)(float)
 
 

@@ -1,13 +1,13 @@
 """The built-in activations. One line here adds one: everything else is derived from its definition."""
 
-from collections.abc import Callable
+from typing import Any
 
 import sympy as sp
 
 x = sp.Symbol("x", real=True)
 
 # Each takes its argument, then optional constants: a formula may say leaky_relu(x, 0.2).
-DEFINITIONS: dict[str, Callable[..., sp.Expr]] = {
+DEFINITIONS: dict[str, Any] = {
     "identity": lambda u: u,
     "relu": lambda u: sp.Max(u, 0),
     "leaky_relu": lambda u, slope=sp.S.One / 100: sp.Piecewise((u, u > 0), (slope * u, True)),

@@ -148,9 +148,9 @@ class _Held:
             (m, p), (n, t) = ((1, 0) if rate is sp.oo else (rate, 1) for rate in (u.switch.rate, v.switch.rate))
             spread = sp.sqrt(sp.factor_terms(p + 2 * m**2 * a)) * sp.sqrt(sp.factor_terms(t + 2 * n**2 * b))
             return size * 2 / sp.pi * sp.asin(2 * m * n * c / spread)
-        if u.switch or v.switch:
-            return size * (switch_mean(u.switch, mean_x, a) if u.switch else switch_mean(v.switch, mean_y, b))
-        return size
+        if u.switch:
+            return size * switch_mean(u.switch, mean_x, a)
+        return size * switch_mean(v.switch, mean_y, b) if v.switch else size
 
     def release(self, total: sp.Expr) -> sp.Expr:
         """Gather the terms that share their functions and roots, and put the held sums back."""

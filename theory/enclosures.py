@@ -185,7 +185,9 @@ def supremum(expr: sp.Expr, distance: float) -> Interval:
             break
         box = boxes.pop(0)
         bound = abs(enclose(expr, box)).b
-        seen = max(seen, *(abs(enclose(expr, point)).a for point in (box.a, box.mid, box.b)))
+        for point in (box.b, box.mid, box.a):
+            if bound > 2**10 * seen:
+                seen = max(seen, abs(enclose(expr, point)).a)
         if bound <= 2**10 * seen or (seen == 0 and bound < iv.inf):
             settled = max(settled, bound)
         else:

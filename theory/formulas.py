@@ -17,6 +17,7 @@ from widelimit.theory.catalogue import ALIASES, DEFINITIONS, x
 
 MAX_LENGTH = 1000  # characters
 MAX_NESTING = 8  # functions within functions
+MAX_ARGUMENTS = 24
 MAX_NODES = 400  # once the built-ins are written out
 MAX_POWER = 64  # an exponent, and the degree that powers and products reach together
 MAX_DIGITS = 100  # of a constant, before or after the point
@@ -194,6 +195,8 @@ class _Reader:
         return sp.exp(exponent * sp.log(base)) if exponent.has(x) else base**exponent
 
     def _call(self, name: str, nodes: list[ast.expr]) -> sp.Expr:
+        if len(nodes) > MAX_ARGUMENTS:
+            raise _Refusal(f"{name} has more than {MAX_ARGUMENTS} arguments; simplify it")
         if name.lower() == "piecewise":
             return self._piecewise(nodes)
         function = _FUNCTIONS.get(_SPELLINGS.get(name.lower(), name.lower()))

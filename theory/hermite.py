@@ -100,6 +100,10 @@ def _fixed(terms: Sum, n: int) -> sp.Expr:
     return _tidy(sp.Add(*(value * _b(term, sp.S(n)) for term, value in terms.items()))) / sp.sqrt(sp.factorial(n))
 
 
+def _is_piecewise_power(term: Term) -> bool:
+    return term.g == term.s == 0 and (term.switch is None or term.switch.rate is sp.oo)
+
+
 def _is_off_centre(term: Term) -> bool:
     return bool(term.switch and term.switch.at != 0) or (term.g != 0 and term.s != 0)
 
@@ -107,7 +111,7 @@ def _is_off_centre(term: Term) -> bool:
 def _general(terms: Sum, n: sp.Expr) -> sp.Expr:
     """One formula for each parity, after the first few orders, where a polynomial part still counts."""
     first = max((term.k for term in terms), default=0) + 1
-    if first > 9 and any(term != Term(term.k) for term in terms):
+    if any(term.k > 8 and not _is_piecewise_power(term) for term in terms):
         raise NoClosedForm
     formulas = []
     for parity in (0, 1):
@@ -139,7 +143,7 @@ def _b(term: Term, n: sp.Expr) -> sp.Expr:
     k, g, s, switch = term
     if n.is_Integer and n < 0:
         return sp.S.Zero
-    if k and switch and switch.rate is sp.oo and g == s == 0 and (n.has(_half) or n > k):
+    if k and switch and _is_piecewise_power(term) and (n.has(_half) or n > k):
         # Differentiate until only the jumps of zᵏ and its derivatives are left.
         return sp.Add(*(sp.ff(k, j) * switch.at ** (k - j) * _b(Term(switch=switch), n - j) for j in range(k + 1)))
     if k:

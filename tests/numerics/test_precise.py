@@ -9,7 +9,7 @@ import sympy as sp
 
 import widelimit as wl
 from widelimit import numerics
-from widelimit.numerics import quadrature
+from widelimit.numerics import precise, quadrature
 from widelimit.numerics.precise_balls import constant, precision
 from widelimit.theory.duals import exact_covariance_map
 from widelimit.theory.models import from_keywords
@@ -111,10 +111,16 @@ def test_symmetry_and_degenerate_laws_give_exact_values():
     assert mpmath.nstr(numerics.covariance_map("softplus", 0, 0, 0), 20) == "0.48045301391820142467"  # (log 2)²
 
 
-def test_a_zero_that_is_not_proved_is_an_error():
+def test_a_zero_that_is_not_proved_is_an_error(monkeypatch):
+    monkeypatch.setitem(precise._MOST_EXTRA_BITS, "quadrature", 200)
     # E tanh'(z) = E z tanh z, by Stein's identity.
     with pytest.raises(wl.ConvergenceError, match="may be exactly zero"):
         numerics.hermite_coefficient("1 - tanh(x)^2 - x*tanh(x)", 0, digits=5)
+
+
+def test_quadrature_overrules_a_closed_form_that_is_wrongly_zero(monkeypatch):
+    monkeypatch.setattr(precise, "closed_coefficient", lambda *arguments: sp.S.Zero)
+    assert abs(numerics.hermite_coefficient("relu", 1, method="quadrature") - 0.5) < 1e-30
 
 
 def test_precision_is_scoped():
@@ -157,7 +163,7 @@ def test_the_recursion_without_a_closed_form(spec):
         (lambda: numerics.dual("tanh", 0.5, digits=10**6), "at most 1,000"),
         (lambda: numerics.dual("tanh", sp.Symbol("rho")), "widelimit.theory"),
         (lambda: numerics.dual("tanh", 0.5, method="guess"), "choose one of"),
-        (lambda: numerics.dual("elu", 0.999999, digits=500), "cap"),
+        (lambda: numerics.dual("elu", 0.999999, digits=200), "cap"),
         (lambda: numerics.covariance_map("tanh", 1e300, 1, 1), "1e200"),
         (lambda: numerics.precise_kernel(wl.NeuralODE("relu"), [[1]]), "pass a ResNet"),
         (lambda: numerics.precise_kernel(wl.ResNet("relu", 1000), [[1]]), "fewer points or layers"),

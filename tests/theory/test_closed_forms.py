@@ -11,7 +11,14 @@ R = sp.Rational
 NINE = ["relu", "leaky_relu", "abs", "step", "erf", "sin", "cos", "gaussian", "gelu"]
 CLOSED = [*NINE, "identity", "x^5 - 2*x^2 + 1", "relu(x)^2", "x + sin(x)^2", "sin(2*x + 1)", "exp(x)*cos(x)"]
 CLOSED += ["x*erf(3*x) + abs(x)", "x*exp(-x^2 + x)", "step(x) + cos(x)", "sign(x)*gaussian(x)"]
-COEFFICIENTS_ONLY = ["hardtanh", "relu(x - 0.7)^3", "abs(x^2 - 2)", "0.3 < x < 0.31", "x^2*erf(2*x + 1)"]
+COEFFICIENTS_ONLY = [
+    "hardtanh",
+    "relu(x - 0.7)^3",
+    "abs(x^2 - 2)",
+    "0.3 < x < 0.31",
+    "x^2*erf(2*x + 1)",
+    "x^10 + relu(x)",
+]
 n = sp.Symbol("n")
 a, c, b, rho = sp.symbols("a c b rho")
 
