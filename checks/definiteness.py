@@ -26,7 +26,7 @@ from widelimit.theory.models import Model, ResNet
 
 Points = Sequence[Sequence[Any]]
 PAIR = [[1, 0], [-1, 0]]
-SIX = [[1, 0], [0, 1], ["3/5", "4/5"], [-1, 0], [0, -1], ["-3/5", "-4/5"]]
+SIX: Points = [[1, 0], [0, 1], ["3/5", "4/5"], [-1, 0], [0, -1], ["-3/5", "-4/5"]]
 BITS = 256
 
 
@@ -39,7 +39,7 @@ def on_sphere(X: Points) -> Rows:
     def lifted(row: list[Fraction]) -> list[Fraction]:
         pole = max(range(len(row)), key=lambda k: abs(row[k]))
         plane = [Fraction(0) if k == pole else value / (1 + abs(row[pole])) for k, value in enumerate(row)]
-        square, sign = sum(t * t for t in plane), 1 if row[pole] > 0 else -1
+        square, sign = sum((t * t for t in plane), Fraction(0)), 1 if row[pole] > 0 else -1
         return [(sign * (1 - square) if k == pole else 2 * t) / (1 + square) for k, t in enumerate(plane)]
 
     return np.array([lifted([Fraction(value) for value in row]) for row in X], dtype=object)
@@ -81,7 +81,7 @@ def definite(model: Model, rows: Rows) -> Comparison:
     """The Gram matrix is strictly positive definite. A null vector is also tried on the enclosed recursion."""
     found, what = certify(model, rows), f"{described(model)}, on {len(rows)} points"
     if found.exact_null_vector is not None:
-        stand_in = model if isinstance(model, ResNet) else ResNet(**vars(model), depth=min(2, active_blocks(model)))
+        stand_in = model if isinstance(model, ResNet) else ResNet(**vars(model), depth=2 if active_blocks(model) else 0)
         if not annihilates(enclosed(stand_in, rows).output, found.exact_null_vector):
             raise ArithmeticError(f"the recursion contradicts the certificate that {found.reason}")
         text = f"{what}: {whole(found.exact_null_vector)} is a null vector, since {found.reason}"

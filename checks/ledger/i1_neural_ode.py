@@ -11,6 +11,7 @@ from widelimit.checks.ledger.d2_induction import is_definite
 from widelimit.checks.ledger.d3_theorems import ODD_FAILS, PROOF, definite_unless_odd
 from widelimit.checks.oracles import depth_limit
 from widelimit.checks.probes import probe
+from widelimit.checks.realised import lipschitz
 from widelimit.checks.runs import Run
 from widelimit.checks.strategies import decimals, neural_odes
 from widelimit.numerics.certificates.expansion import euler_distances
@@ -74,12 +75,12 @@ def correlation(run: Run) -> None:
 @probe
 def dual_of_correlation(model: NeuralODE, cosine: float) -> Comparison:
     """c comes from the double sums of deep ResNets, and the dual from its series. The solver gives the other side."""
-    X, count = [[1, 0], [cosine, np.sqrt(1 - cosine**2)]], 64
+    X, count = np.array([[1, 0], [cosine, np.sqrt(1 - cosine**2)]]), 64
     K, error = depth_limit(lambda L: kernel(ResNet(**vars(model), depth=L), X, kind="hidden", tol=1e-11), 128)
     hidden, output = (kernel(model, X, kind=kind, tol=_TOL, method="direct") for kind in ("hidden", "nngp"))
     terms, square = spectrum(model.activation, hidden[0, 0], count)
     rho = hidden[0, 1] / hidden[0, 0]
-    slope = float(model.activation.lipschitz) ** 2 * hidden[0, 0]  # of the dual in ρ, at most
+    slope = float(lipschitz(model.activation)) ** 2 * hidden[0, 0]  # of the dual in ρ, at most
     room = abs(square - terms @ terms) * abs(rho) ** count + 4 * _TOL * (square + slope)
     series = np.polynomial.polynomial.polyval(rho, terms**2)
     return every(

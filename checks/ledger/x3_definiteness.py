@@ -87,7 +87,7 @@ def antipodal_variance(model: Model) -> Comparison:
         return float(((terms.sum(axis=0) if model.shared else terms) ** 2).sum())
 
     if isinstance(model, ResNet):
-        coarse = fine = projected(np.arange(model.depth), np.full(model.depth, model.beta))
+        coarse = fine = projected(np.arange(float(model.depth)), np.full(model.depth, model.beta))
     else:
         coarse, fine = (projected(*gauss_rule(np.array([0, model.T]), count)) for count in (3, 6))
     K = kernel(model, X, kind="hidden", tol=_TOL, method="direct")

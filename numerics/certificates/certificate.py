@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import sympy as sp
@@ -133,7 +133,8 @@ def _by_expansion(model: Model, finite: ResNet | None, start: list[list[fmpq]], 
     """Enclose the model's own hidden covariance if that is cheap, and else that of Euler's method in a few steps."""
     stand_ins = [] if finite is None else [finite]
     if model.shared and active_blocks(model) > 12 and (finite is None or finite.step is None):
-        stand_ins += [ResNet(**vars(model) | {"depth": depth}) for depth in (12, 48, 2)]
+        euler = finite or ResNet(**vars(model), depth=1)
+        stand_ins += [replace(euler, depth=depth) for depth in (12, 48, 2)]
     for stand_in in stand_ins:
         pairs = _work(stand_in, start, count, True) <= _MOST_WORK / 10
         if _work(stand_in, start, count, pairs) <= _MOST_WORK / 3:

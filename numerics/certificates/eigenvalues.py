@@ -67,5 +67,5 @@ def _cholesky(rows: list[list[Ball]]) -> arb_mat | None:
 def _verified(A: arb_mat, shift: Ball, factor: arb_mat) -> Ball | None:
     """The norm of a symmetric E is at most its largest row sum."""
     residual = A - _identity(A.nrows()) * shift - factor * factor.transpose()
-    bound = shift - max(sum(map(abs, row)).upper() for row in residual.tolist())
+    bound = shift - max(sum(map(abs, row), arb(0)).upper() for row in residual.tolist())
     return bound.lower() if bound > 0 else None

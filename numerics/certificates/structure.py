@@ -94,7 +94,7 @@ def _dependences(model: Model, rows: Rows) -> Iterator[Dependence]:
     degree = phi.homogeneity if centred and (blocks == 0 or phi.homogeneity == 1) else None
     pairs = []  # (i, j, g) with g f(xⱼ) = f(-xᵢ)
     for i, j, ratio in _collinear(rows, scaled=degree is not None):
-        g = 1 if abs(ratio) == 1 else sp.Rational(abs(ratio)) ** -degree
+        g = 1 if degree is None else sp.Rational(abs(ratio)) ** -degree
         if ratio == 1:
             yield _pair("duplicates", "duplicates", i, j, -1)
         elif ratio > 0:
