@@ -26,9 +26,9 @@ Summary = dict[str, Any]
 UNEQUAL_POINTS = np.array([[1.0, 0.2, -0.5], [-0.6, 1.9, 1.3], [0.7, 0.6, 0.1]])
 NARROWER = 4  # the ratio of the two widths in an extrapolation
 FLOW_TOL = 1e-3  # for ensembles of flows. The error that is left is far below this, and below their sampling error
+KERNEL_TOL = 1e-6  # enough for a prediction that is compared with samples
 _WIDEST = 1_000
 _MOST_SPREAD = 3  # variance over squared mean
-_KERNEL_TOL = 1e-8  # more than the error of any computed prediction
 
 
 def gentle_sigma_w(phi: Activation, sigma_w: float = 1) -> float:
@@ -85,7 +85,7 @@ def near_limit(
 ) -> Comparison:
     """The mean at one width is the limit, up to the O(1/n) bias and a further relative `slack`."""
     scale = entry_scales(summary["mean"]) if scale is None else np.asarray(scale)
-    bias = (bias_allowance(summary, scale) + _KERNEL_TOL + np.asarray(slack)) * scale
+    bias = (bias_allowance(summary, scale) + KERNEL_TOL + np.asarray(slack)) * scale
     mean, error, count = summary["mean"], summary["error"], summary["networks"]
     return within_errors(
         f"{what} at n = {summary['width']}", mean, error, limit, alpha, count=count, bias=bias, scale=scale
@@ -101,7 +101,7 @@ def extrapolates_to(
     lever = narrow["width"] / (wide["width"] - narrow["width"])
     mean = (1 + lever) * wide["mean"] - lever * narrow["mean"]
     error = np.hypot((1 + lever) * wide["error"], lever * narrow["error"])
-    bias = (bias_allowance(narrow, scale) * bias_allowance(wide, scale) + _KERNEL_TOL + slack) * scale
+    bias = (bias_allowance(narrow, scale) * bias_allowance(wide, scale) + KERNEL_TOL + slack) * scale
     name = f"{what}, extrapolated from n = {narrow['width']} and {wide['width']}"
     return within_errors(name, mean, error, limit, alpha, count=wide["networks"], bias=bias, scale=scale)
 

@@ -5,6 +5,7 @@ from widelimit.checks.comparisons import Comparison, every
 from widelimit.checks.conditions import LIPSCHITZ
 from widelimit.checks.finite_width import (
     FLOW_TOL,
+    KERNEL_TOL,
     UNEQUAL_POINTS,
     distinct_scales,
     extrapolates_to,
@@ -33,7 +34,7 @@ def kernel_is_the_limit(
     for kind, name in (("hidden", "hidden covariance"), ("nngp", "output kernel")):
         pair = [summarise(run.hidden[:, 0] if kind == "hidden" else run.kernels, run.width) for run in runs]
         what = f"{model.activation.name}, {name} of dense networks"
-        found.append(extrapolates_to(what, pair, kernel(model, X, kind=kind), alpha / 2, slack=slack))
+        found.append(extrapolates_to(what, pair, kernel(model, X, kind=kind, tol=KERNEL_TOL), alpha / 2, slack=slack))
     return every(*found)
 
 

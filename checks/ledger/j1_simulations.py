@@ -12,7 +12,7 @@ from widelimit.checks.experiments import Data
 from widelimit.checks.experiments.covariances import covariances
 from widelimit.checks.experiments.eigenvalues import eigenvalues
 from widelimit.checks.experiments.outputs import outputs
-from widelimit.checks.finite_width import FLOW_TOL, bias_allowance, entry_scales, gentle_sigma_w, near_limit
+from widelimit.checks.finite_width import FLOW_TOL, KERNEL_TOL, bias_allowance, entry_scales, gentle_sigma_w, near_limit
 from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
 from widelimit.numerics.inputs import Array
@@ -20,8 +20,6 @@ from widelimit.numerics.kernels import kernel, kernel_path
 from widelimit.numerics.simulation.network import Network
 from widelimit.theory.activations import Activation
 from widelimit.theory.models import NeuralODE, ResNet
-
-_EIGENVALUE_TOL = 1e-8  # of the greatest eigenvalue: well above what the kernel's tolerance can move one by
 
 
 @probe
@@ -138,15 +136,16 @@ def covariance(run: Run) -> None:
 
 @probe
 def least_eigenvalue_never_falls(model: NeuralODE, X: list[list[float]]) -> Comparison:
-    spectrum = np.linalg.eigvalsh(kernel_path(model, X, np.linspace(0, model.T, 9), kind="hidden"))
-    least, slack = spectrum[:, 0], _EIGENVALUE_TOL * spectrum.max()
+    """The kernel's tolerance moves an eigenvalue by at most that share of the trace."""
+    spectrum = np.linalg.eigvalsh(kernel_path(model, X, np.linspace(0, model.T, 9), kind="hidden", tol=KERNEL_TOL))
+    least, slack = spectrum[:, 0], 2 * KERNEL_TOL * spectrum.sum(axis=1).max()
     return at_most("the least eigenvalue against its next value", least[:-1], least[1:], slack=slack)
 
 
 @probe
 def least_eigenvalue_rises(data: Data) -> Comparison:
     """A rise within the kernel's tolerance is no evidence either way."""
-    least, slack = np.array(data["computed"]), _EIGENVALUE_TOL * max(data["greatest"])
+    least, slack = np.array(data["computed"]), 2 * max(data["numerical_error"])
     if abs(np.diff(least)).min() <= slack:
         return Comparison(None, "sampled", "the least eigenvalue moves by less than its numerical error")
     return below("the least eigenvalue against its next value", least[:-1], least[1:])
@@ -154,8 +153,8 @@ def least_eigenvalue_rises(data: Data) -> Comparison:
 
 @probe
 def least_eigenvalue_is_simulated(data: Data, alpha: float) -> Comparison:
-    """The least eigenvalue can be 0, so errors are measured against it plus a millionth of the greatest."""
-    scale = np.add(data["along_computed"]["mean"], 1e-6 * max(data["greatest"]))
+    """The least eigenvalue can be 0, so its scale is kept a hundred times above its numerical error."""
+    scale = np.add(data["along_computed"]["mean"], 100 * max(data["numerical_error"]))
     return near_limit("least eigenvalue", data["along_computed"], data["computed"], alpha, scale=scale, slack=0.01)
 
 

@@ -7,6 +7,7 @@ from widelimit.checks.comparisons import Comparison, below
 from widelimit.checks.conditions import LIPSCHITZ, only
 from widelimit.checks.estimates import agrees
 from widelimit.checks.finite_width import (
+    KERNEL_TOL,
     UNEQUAL_POINTS,
     distinct_scales,
     entry_scales,
@@ -77,7 +78,7 @@ def tangent_kernel_is_the_limit(model: Model, width: int, networks: int, seed: i
     For the ODE each network is also extrapolated to infinite depth, which is far quicker than its adjoint equation.
     """
     X, pair, slack = UNEQUAL_POINTS, [], 0.0
-    limit = kernel(model, X, kind="ntk")
+    limit = kernel(model, X, kind="ntk", tol=KERNEL_TOL)
 
     def measured(network: Network) -> Array:
         if isinstance(model, ResNet):
