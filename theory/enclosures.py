@@ -1,6 +1,9 @@
 """Interval arithmetic on expressions in x. Signs, ranges and inequalities are proved with it, not sampled."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -121,8 +124,24 @@ IMAGES: dict[type, Callable[..., Interval]] = {
 }
 
 
+_allowance: ContextVar[float] = ContextVar("allowance", default=math.inf)
+
+
+@contextmanager
+def allowing(enclosures: float) -> Iterator[None]:
+    """Give up, with `Undetermined`, once the block has asked for this many enclosures."""
+    token = _allowance.set(enclosures)
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
+
+
 def enclose(expr: sp.Expr, box: Interval = LINE) -> Interval:
     """An interval that holds every value of `expr` for x in `box`."""
+    if _allowance.get() <= 0:
+        raise Undetermined
+    _allowance.set(_allowance.get() - (1 if expr.has(x) else 0.25))
     seen: dict[sp.Expr, Interval] = {x: box}
 
     def visit(node: sp.Expr) -> Interval:

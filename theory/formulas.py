@@ -18,6 +18,7 @@ from widelimit.theory.catalogue import ALIASES, DEFINITIONS, x
 MAX_LENGTH = 1000  # characters
 MAX_NESTING = 8  # functions within functions
 MAX_ARGUMENTS = 24
+MAX_CHOICES = 8  # of a max or min, whose derivative is slow to form
 MAX_NODES = 400  # once the built-ins are written out
 MAX_POWER = 64  # an exponent, and the degree that powers and products reach together
 MAX_DIGITS = 100  # of a constant, before or after the point
@@ -111,6 +112,8 @@ def _within_limits(expr: sp.Basic) -> sp.Basic:
         raise ValueError(expr)
     if sum(1 for _ in sp.preorder_traversal(expr)) > MAX_NODES or _nesting(expr) > MAX_NESTING:
         raise _Refusal(f"it passes {MAX_NODES} terms, or {MAX_NESTING} functions within functions; simplify it")
+    if any(len(call.args) > MAX_CHOICES for call in expr.atoms(sp.Max, sp.Min)):
+        raise _Refusal(f"a max or min has more than {MAX_CHOICES} arguments; write it as a Piecewise")
     if _degree(expr) > MAX_POWER:
         raise _Refusal(f"its powers reach a degree above {MAX_POWER}; lower them")
     sizes = [max(abs(number.p), number.q) for number in expr.atoms(sp.Rational)]

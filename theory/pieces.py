@@ -1,6 +1,7 @@
 """An activation as analytic pieces between its kinks."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from sympy.core.relational import Relational
 
 from widelimit.theory.algebra import normal_form
 from widelimit.theory.catalogue import x
-from widelimit.theory.enclosures import Undetermined, enclose, iv, sign_of
+from widelimit.theory.enclosures import Undetermined, allowing, enclose, iv, sign_of
 from widelimit.theory.zeros import MOST_ZEROS, inside, sign_at, zeros
 
 JUMPS = (sp.Piecewise, sp.sign, sp.Heaviside)
@@ -30,11 +31,26 @@ class Undefined(Exception):
     """The function is not real and finite at the point `args[0]`."""
 
 
-@lru_cache(maxsize=512)
 def split(expr: sp.Expr, lo: sp.Expr = -sp.oo, hi: sp.Expr = sp.oo) -> tuple[Piece, ...]:
     """The fewest analytic pieces that make up `expr` on (lo, hi). Raises `Undetermined` or `Undefined`."""
+    pieces = _attempt(expr, lo, hi)
+    if pieces is None:
+        raise Undetermined
+    return pieces
+
+
+@lru_cache(maxsize=512)
+def _attempt(expr: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> tuple[Piece, ...] | None:
+    """A failure is remembered too. The work allowed is a few seconds, and more for a long stretch."""
+    width = float(hi - lo) if (hi - lo).is_finite else 0
+    with suppress(Undetermined), allowing(min(4000 + 40 * width, 100_000)):
+        return _merged(_split(expr, lo, hi))
+    return None
+
+
+def _merged(parts: Iterator[Piece]) -> tuple[Piece, ...]:
     pieces: list[Piece] = []
-    for piece in _split(expr, lo, hi):
+    for piece in parts:
         if pieces and _continues(pieces[-1].expr, piece):
             piece = pieces.pop()._replace(hi=piece.hi)
         pieces.append(piece)
@@ -84,9 +100,9 @@ def _split(node: sp.Basic, lo: sp.Expr, hi: sp.Expr) -> Iterator[Piece]:
         for a, b, truth in _split(condition, lo, hi):
             if truth not in (sp.true, sp.false):
                 raise Undetermined
-            yield from _split(value if truth else sp.Piecewise(*others), a, b)
+            yield from _split(value if truth else sp.Piecewise(*others, evaluate=False), a, b)
     elif isinstance(node, sp.Max | sp.Min) and len(node.args) > 2:
-        yield from _split_call(node.func, (node.args[0], node.func(*node.args[1:])), (), lo, hi)
+        yield from _split_call(node.func, (node.args[0], node.func(*node.args[1:], evaluate=False)), (), lo, hi)
     else:
         yield from _split_call(node.func, node.args, (), lo, hi)
 

@@ -31,6 +31,8 @@ def some_pieces(expr: sp.Expr) -> tuple[Piece, ...]:
 def check_domain(expr: sp.Expr) -> None:
     """Raise `Undefined` at a point where `expr` is found not to be real and finite."""
     with suppress(Undetermined):
+        split(expr, -sp.S.One, sp.S.One)  # within reach even where the kinks are too dense to follow further
+    with suppress(Undetermined):
         if some_pieces(expr)[-1].hi is not sp.oo:
             for far in (-_FAR, _FAR):
                 if enclose(expr, enclose(far)) == LINE:

@@ -78,7 +78,8 @@ def tail(expr: sp.Expr, side: int, beyond: sp.Expr = sp.S.Zero) -> Tail:
 def zeros(g: sp.Expr, lo: sp.Expr, hi: sp.Expr, search: bool = True) -> tuple[sp.Expr, ...]:
     """The zeros of g strictly between `lo` and `hi`, in order. Without `search`, only if algebra finds them."""
     within = {z for z in _zeros(g, lo, hi, search) if compare(lo, z) < 0 < compare(hi, z)}
-    found = sorted(within, key=cmp_to_key(compare))
+    roughly = sorted(within, key=lambda z: float(z) if z.is_number else 0)  # so that few exact comparisons are needed
+    found = sorted(roughly, key=cmp_to_key(compare))
     return tuple(z for i, z in enumerate(found) if i == 0 or compare(found[i - 1], z))
 
 

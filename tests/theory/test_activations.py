@@ -132,6 +132,8 @@ def test_spellings(text, same):
         ("1/(x-100)", "at x = 100"),
         ("log(x)", "square-integrable"),
         ("sqrt(x)", "square-integrable"),
+        ("1/abs(sin(60*x))", "square-integrable"),
+        ("max(" + ",".join(f"sin({k}*x)" for k in range(9)) + ")", "more than 8 arguments"),
         ("tan(x)", "square-integrable"),
         ("sqrt(-1)*x", "not real"),
         (None, "pass a name"),
