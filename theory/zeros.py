@@ -45,18 +45,18 @@ def compare(u: sp.Expr, v: sp.Expr) -> int:
         return 0
     if u is sp.oo or v is -sp.oo or u is -sp.oo or v is sp.oo:
         return 1 if u is sp.oo or v is -sp.oo else -1
-    return sign_at(x - v, u) if not v.free_symbols else sign_at(u - v)
+    return (u.is_number and v.is_number and sign_of(enclose(u) - enclose(v))) or sign_at(u - v)
 
 
 def inside(lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
     """A simple point strictly between `lo` and `hi`."""
     if lo is -sp.oo or hi is sp.oo:
         return sp.S.Zero if lo == -hi else hi - 1 if lo is -sp.oo else lo + 1
-    middle = (lo + hi) / 2
-    if middle.free_symbols or middle.is_Rational:
-        return middle
-    nearby = sp.Rational(float(middle))
-    return nearby if compare(lo, nearby) < 0 < compare(hi, nearby) else middle
+    if lo.is_number and hi.is_number and not (lo.is_Rational and hi.is_Rational):
+        nearby = sp.Rational(float(span(lo, hi).mid))
+        if compare(lo, nearby) < 0 < compare(hi, nearby):
+            return nearby
+    return (lo + hi) / 2
 
 
 def tail(expr: sp.Expr, side: int, beyond: sp.Expr = sp.S.Zero) -> Tail:
