@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from widelimit.checks.ensembles import network_count
 from widelimit.checks.experiments import Keywords, experiment, without
 from widelimit.numerics.inputs import Array
 from widelimit.numerics.kernels import kernel_path
@@ -48,7 +49,7 @@ def collapse(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
 def _run(model: ResNet, X: Array, sizes: Keywords, seed: int) -> dict[str, Any]:
     layers, every_layer = np.unique(np.linspace(0, model.depth, _TIMES).round()), np.arange(model.depth + 1)
     computed = kernel_path(model, X, layers, "hidden")
-    hidden = simulate(model, X, sizes["width"], sizes["networks"], seed=seed, times=layers).hidden
+    hidden = simulate(model, X, sizes["width"], network_count(sizes), seed=seed, times=layers).hidden
     one = simulate(model, X[:1], sizes["width"], 1, seed=seed, times=every_layer, neurons=1)
 
     def compared(value: Any, samples: Array) -> dict[str, Any]:

@@ -37,10 +37,12 @@ _STYLE: dict[str, Any] = {
     "text.color": INK,
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.titlepad": 13,  # clear of an axis's power of ten
     "axes.edgecolor": GREY,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.formatter.limits": (-3, 4),
+    "axes.formatter.limits": (-4, 4),
     "axes.formatter.useoffset": False,
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
@@ -106,9 +108,10 @@ def points(ax: Axes, series: int, x: Any, y: Any, error: Any = None, label: str 
 
 def finish(ax: Axes, title: str, x_label: str, y_label: str, *, log: str = "", ticks: Sequence[int] = ()) -> None:
     """Label a panel once it is drawn. The axes named in `log` are logarithmic, if they have anything positive."""
-    ax.set_title(title, pad=11)
+    ax.set_title(title)
     ax.set_xlabel(x_label)
-    ax.set_ylabel(textwrap.fill(y_label, 36, max_lines=2, placeholder=" …"))
+    columns = 36 if len(y_label) <= 36 else min(36, len(y_label) // 2 + 8)  # two lines are about as long as each other
+    ax.set_ylabel(textwrap.fill(y_label, columns, max_lines=2, placeholder=" …"))
     if "x" in log and ax.dataLim.xmax > 0:
         ax.set_xscale("log")
         _decades(ax.xaxis)
@@ -127,7 +130,9 @@ def finish(ax: Axes, title: str, x_label: str, y_label: str, *, log: str = "", t
 
 def _decades(axis: Axis) -> None:
     low, high = axis.get_view_interval()
-    steps = (1,) if high > 40 * low else (1, 2, 5) if high > 4 * low else range(1, 10)
+    steps = (
+        (1,) if high > 40 * low else (1, 2, 5) if high > 12 * low else (1, 2, 3, 5) if high > 3 * low else range(1, 10)
+    )
     axis.set_major_locator(LogLocator(subs=list(steps), numticks=7))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: short(value, plain=low > 1e-4 and high < 1e5)))

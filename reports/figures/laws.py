@@ -25,7 +25,7 @@ def _pairs(title: str, samples: Any, ax: Axes, *, compress: bool = False) -> Non
     values = np.arcsinh(values / unit) if compress else values / unit
     count, reach = values.shape[1], max(1.08 * np.abs(values).max(), 1.5)
     side, ticks = 0.84 / count, [sign * round(0.6 * reach) for sign in (-1, 0, 1)]
-    ax.set_title(title, pad=11)
+    ax.set_title(title)
     ax.set_axis_off()
     for j, i in combinations_with_replacement(range(count), 2):
         cell = ax.inset_axes((j * (side + 0.02), 1 - (i + 1) * (1.4 * side + 0.01), side, 1.4 * side - 0.02))
@@ -76,7 +76,7 @@ def outputs(data: Data) -> Drawing:
 
 def _matrix(title: str, entries: Any, largest: float, ax: Axes) -> None:
     matrix, edges = np.array(entries), np.arange(len(entries) + 1) + 0.5
-    ax.set_title(title, pad=11)
+    ax.set_title(title)
     ax.set_axis_off()
     cells = ax.inset_axes((-0.05, -0.22, 0.875, 1.22))
     mesh = cells.pcolormesh(edges, edges, matrix, cmap="RdBu", vmin=-largest, vmax=largest)
@@ -140,9 +140,9 @@ def explosion(data: Data) -> Drawing:
         finish(ax, "Three inputs' correlation matrix", "layer l", "least eigenvalue, computed", log="y")
 
     caption = (
-        "The step does not shrink with the depth, so the vertical axes are logarithmic. Simulated variances are means "
-        "of logarithms, which finite width lowers. The pair plots show the last layer, one dot for each network; "
-        "their sizes differ so much that the axes are compressed."
+        "The step does not shrink with the depth, so the scales are logarithmic, and simulated variances are means of "
+        "logarithms. The pair plots have a dot for each network's last layer. A cross means that, at this width, "
+        "networks differ in size by orders of magnitude, and a network's outputs are all large or all small."
     )
     pairs = [partial(_pairs, f"Three outputs, {kind} weights", data[kind]["outputs"], compress=True) for kind in kinds]
     panels: list[Panel] = [*(partial(neurons, kind) for kind in kinds), variances, *pairs, least]

@@ -48,7 +48,7 @@ def spectra(data: Data) -> Drawing:
         finish(ax, textwrap.shorten(spectrum["activation"], 38, placeholder=" …"), "order n", "|aₙ|", log="y")
 
     caption = (
-        "The coefficients of φ in the orthonormal Hermite basis. Hollow marks on the floor are exact zeros. The first "
+        "The coefficients of φ in the orthonormal Hermite basis. Hollow marks on the floor are zeros. The first "
         "kernel is Σ aₙ²ρⁿ, and to be strictly positive definite on a sphere it needs infinitely many even terms and "
         "infinitely many odd ones. An activation that is not a polynomial need only have one of the two."
     )

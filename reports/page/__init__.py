@@ -54,7 +54,11 @@ def page(report: "Report") -> str:
     order = {name: rank for rank, name in enumerate(figures.DRAWINGS)}
     document = templates.get_template("page.html").render(
         summary=summary.summarise(report.claims, complete=report.complete, is_specialised=bool(report.activation)),
-        graph=graph.lay_out(report.claims),
+        graphs={
+            heading: graph.lay_out(claims, rows)
+            for heading, is_printed in (("The paper, as printed", True), ("Our corrections and our own checks", False))
+            if (claims := [claim for claim in report.claims if bool(claim.place) == is_printed])
+        },
         box_height=graph.BOX_HEIGHT,
         sections=_sections(rows),
         experiments=[

@@ -1,6 +1,7 @@
 """Where each claim goes on the map: in columns, each to the right of the claims that it uses."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import pairwise
@@ -12,9 +13,10 @@ from scipy.optimize import isotonic_regression
 from widelimit.checks.results import CORRECTED, Result
 
 BOX_HEIGHT = 28
-_LETTER, _PADDING, _GUTTER, _MARGIN = 6.0, 24, 38, 4
+_LETTER, _PADDING, _MARGIN = 5.8, 31, 4
+_PAGE_WIDTH, _GUTTERS = 1100, (36, 130)
 _BOX_ROOM, _LINE_ROOM = 35, 10
-_SWEEPS, _PULL = 12, 0.9  # the pull draws separate parts of the map together
+_TRIES, _SWEEPS, _PULL = 30, 6, 0.9  # the pull draws separate parts of the map together
 
 Slot = tuple[str, int]  # a claim and a column: its box, or a place where its arrows cross a later column
 
@@ -38,10 +40,10 @@ class Graph:
     height: float
 
 
-def lay_out(claims: Sequence[Result]) -> Graph:
-    """The map of these claims. An arrow is left out where a chain of others implies it."""
-    rows = {claim.id: claim for claim in claims}
-    uses = _direct({claim.id: [id for id in claim.uses if id in rows] for claim in claims})
+def lay_out(claims: Sequence[Result], known: Mapping[str, Result]) -> Graph:
+    """The map of these claims, with the `known` ones that they use. An arrow that a chain implies is left out."""
+    uses = _direct({claim.id: [id for id in claim.uses if id in known] for claim in claims})
+    rows = {id: row for id, row in known.items() if id in uses}
     users = {id: [user for user in rows if id in uses[user]] for id in rows}
     column: dict[str, int] = {}
     for id in uses:
@@ -58,21 +60,22 @@ def lay_out(claims: Sequence[Result]) -> Graph:
         _PADDING + _LETTER * max(len(id.removesuffix(CORRECTED)) for id in joined if column[id] == c)
         for c in range(count)
     ]
-    lefts = [_MARGIN + sum(widths[:c]) + _GUTTER * c for c in range(count + 1)]
+    gutter = float(np.clip((_PAGE_WIDTH - sum(widths)) / max(count - 1, 1), *_GUTTERS))
+    lefts = [_MARGIN + sum(widths[:c]) + gutter * c for c in range(count + 1)]
 
     def path(route: list[Slot]) -> str:
         steps = []
         for start, end in pairwise(route):
             x, y0, y1 = lefts[end[1]], heights[start], heights[end]
-            middle = x - _GUTTER / 2 - 3
-            steps.append(f"{x - _GUTTER:.0f} {y0:.0f}C{middle:.0f} {y0:.0f} {middle:.0f} {y1:.0f} {x - 6:.0f} {y1:.0f}")
-        return "M" + "L".join(steps) + "h5"
+            middle = x - gutter / 2 - 3
+            steps.append(f"{x - gutter:.0f} {y0:.0f}C{middle:.0f} {y0:.0f} {middle:.0f} {y1:.0f} {x - 6:.0f} {y1:.0f}")
+        return "M" + "L".join(steps) + "h5m-4 -3l4 3l-4 3"  # the head
 
     return Graph(
         [Box(rows[id], lefts[column[id]], heights[id, column[id]], widths[column[id]]) for id in joined],
         [(rows[route[0][0]], rows[route[-1][0]], path(route)) for route in routes],
         [claim for claim in claims if claim.id not in joined],
-        lefts[-1] - _GUTTER + _MARGIN,
+        lefts[-1] - gutter + _MARGIN,
         max(heights.values(), default=0) + _BOX_ROOM / 2,
     )
 
@@ -82,26 +85,34 @@ def _direct(uses: dict[str, list[str]]) -> dict[str, list[str]]:
     under: dict[str, set[str]] = {}
     direct = {}
     for id in TopologicalSorter(uses).static_order():
-        implied = set().union(*(under[used] for used in uses[id]))
-        direct[id], under[id] = [used for used in uses[id] if used not in implied], implied | set(uses[id])
+        own = uses.get(id, [])
+        implied = set().union(*(under[used] for used in own))
+        direct[id], under[id] = [used for used in own if used not in implied], implied | set(own)
     return direct
 
 
 def _heights(routes: list[list[Slot]], column: dict[str, int]) -> dict[Slot, float]:
-    """Sweep the columns back and forth, putting each slot as near the mean of its neighbours as the others allow."""
-    links = dict.fromkeys(link for route in routes for link in pairwise(route))
+    """Of several arrangements, the one whose arrows climb least."""
+    links = list(dict.fromkeys(link for route in routes for link in pairwise(route)))
     neighbours: dict[Slot, list[Slot]] = {}
     for start, end in links:
         neighbours.setdefault(start, []).append(end)
         neighbours.setdefault(end, []).append(start)
+    tries = (_settled(neighbours, column, random.Random(seed)) for seed in range(_TRIES))
+    heights = min(tries, key=lambda heights: sum(abs(heights[start] - heights[end]) for start, end in links))
+    top = min(heights.values(), default=0) - _BOX_ROOM / 2
+    return {slot: round(height - top) for slot, height in heights.items()}
+
+
+def _settled(neighbours: dict[Slot, list[Slot]], column: dict[str, int], chance: random.Random) -> dict[Slot, float]:
+    """Sweep the columns back and forth, putting each slot as near the mean of its neighbours as the others allow."""
+    heights = {slot: chance.uniform(-300, 300) for slot in neighbours}
     order = sorted({c for _, c in neighbours})
-    heights = {slot: 10.0 * (rank - len(neighbours) / 2) for rank, slot in enumerate(neighbours)}
     for c in [*order, *reversed(order)] * _SWEEPS:
-        wanted = {slot: _PULL * fmean(heights[n] for n in near) for slot, near in neighbours.items() if slot[1] == c}
+        wanted = {slot: _PULL * fmean([heights[n] for n in near]) for slot, near in neighbours.items() if slot[1] == c}
         slots = sorted(wanted, key=wanted.__getitem__)
         room = np.array([_BOX_ROOM if column[id] == c else _LINE_ROOM for id, _ in slots])
         packed = room.cumsum() - room / 2
         placed = packed + isotonic_regression([wanted[slot] for slot in slots] - packed).x
         heights.update(zip(slots, placed.tolist(), strict=True))
-    top = min(heights.values(), default=0) - _BOX_ROOM / 2
-    return {slot: round(height - top) for slot, height in heights.items()}
+    return heights

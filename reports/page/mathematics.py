@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -11,11 +12,11 @@ _FORMULA = re.compile(r"([(\[]?)\$([^$]+)\$([^\s$]*)")  # with the punctuation t
 _ATTRIBUTES = {"accent", "columnalign", "form", "linethickness", "mathvariant", "stretchy", "width"}
 _RELATIONS = set("=≠≈∼≤≥<>→∈⇔⇒≻⪰")
 _OPENS, _CLOSES, _SIGNS, _PRIMES, _UPRIGHT = set("([{⟨"), set(")]}⟩"), set("+−±"), set("′″‴"), set("ΓΔΘΛΞΠΣΦΨΩ")
-_TIGHT = _OPENS | _CLOSES | set("|‖/*⊤⊥†!∞∇∂…")
+_TIGHT = _OPENS | _CLOSES | set("∣‖/*⊤⊥†!∞∇∂…")
 _SCRIPTED = ("msub", "msup", "msubsup")
 _THIN = ("0", "0.17em")
-_SAME_LETTER = str.maketrans("∥∗", "‖*")
-_LONGEST_PIECE = 22  # characters, past which a line may break at a sum or a comma too
+_SAME_LETTER = str.maketrans("∥∗|", "‖*∣")
+_SHORT = 9  # characters, within which a line never breaks
 
 
 def typeset(text: str) -> Markup:
@@ -25,10 +26,14 @@ def typeset(text: str) -> Markup:
     Markup('If 1 &lt; 2, <span class="formula"><math><mi>x</mi></math>.</span>')
     """
     parts = _FORMULA.split(text)
-    result = escape(parts[0])
+    result = _prose(parts[0])
     for before, latex, after, prose in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4], strict=True):
-        result += Markup('<span class="formula">{}{}{}</span>{}').format(before, _formula(latex), after, prose)
+        result += Markup('<span class="formula">{}{}{}</span>{}').format(before, _formula(latex), after, _prose(prose))
     return result
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _formula(latex: str) -> Markup:
@@ -57,6 +62,10 @@ def _mend(node: Element, *, is_script: bool) -> None:
         node.tag = "mtext"
     elif node.tag == "msup" and node[1].text in _PRIMES:  # the font's primes are raised already
         node.tag = "mrow"
+    elif node.tag == "msubsup" and node[2].text in _PRIMES:
+        primed = Element("mrow")
+        primed.extend([node[0], node[2]])
+        node.tag, node[:] = "msub", [primed, node[1]]
     elif node.tag == "mrow":
         _space(node, is_script)
 
@@ -76,14 +85,17 @@ def _space(row: Element, is_script: bool) -> None:
 
 def _pieces(row: Element) -> list[Element]:
     """A browser does not break a formula across lines, so cut it after each relation, and wherever it grows long."""
-    pieces, depth = [Element("math")], 0
-    for node in row:
+    pieces, depth, is_short = [Element("math")], 0, _length(row) <= _SHORT
+    for previous, node in pairwise([row, *row]):
         pieces[-1].append(node)
         depth += (_base(node).text in _OPENS) - (_base(node).text in _CLOSES)
-        length = len("".join(pieces[-1].itertext()))
-        is_sum = node.text in _SIGNS and "lspace" not in node.attrib
-        is_long = (is_sum or node.text == ",") and length > _LONGEST_PIECE // (1 if depth else 3)
-        if is_long or (node.text in _RELATIONS and not depth):
+        is_joint = (node.text in _SIGNS and "lspace" not in node.attrib) or (previous.text, node.text) == (")", ",")
+        is_long = _length(pieces[-1]) > (2 * _SHORT if depth else _SHORT)
+        if (is_joint and is_long) or (node.text in _RELATIONS and not depth and not is_short):
             node.set("form", "infix")
             pieces.append(Element("math"))
     return [piece for piece in pieces if len(piece)]
+
+
+def _length(node: Element) -> int:
+    return len("".join(node.itertext()))

@@ -15,8 +15,8 @@ FAULTS = {
 }
 _GROUPS = {
     "stands": ("stands", "stand"),
-    "constant": ("has a wrong constant", "have a wrong constant"),
     "false": ("is false as stated", "are false as stated"),
+    "constant": ("has a wrong constant", "have a wrong constant"),
     "open": ("could not be decided", "could not be decided"),
     "inapplicable": ("does not apply", "do not apply"),
 }
@@ -103,9 +103,11 @@ def _consequences(groups: dict[str, list[Result]], rows: dict[str, Result]) -> l
     false, standing = groups.get("false", []), groups.get("stands", [])
     if false and standing:
         reached = [claim for claim in standing if {*claim.rests_on} & {other.id for other in false}]
-        cause = "a false one" if len(false) > 1 else "the false one"
-        subject = counted(len(reached), "result that stands relies", "results that stand rely")
-        sentences.append(f"{subject.capitalize() if reached else 'Nothing that stands relies'} on {cause}.")
+        if reached:
+            subject = counted(len(reached), "result that stands relies", "results that stand rely")
+            sentences.append(f"{subject.capitalize()} on a false one.")
+        else:
+            sentences.append("What stands does not rely on a false one.")
     if wrong := false + groups.get("constant", []):
         mended = sum(claim.id + CORRECTED in rows and rows[claim.id + CORRECTED].holds for claim in wrong)
         if mended == len(wrong):

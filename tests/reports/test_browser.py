@@ -86,7 +86,8 @@ def test_links_lead_to_their_claims_even_past_the_filter(page, ledger_report):
     targets = page.evaluate("[...document.querySelectorAll('a')].map(link => link.getAttribute('href'))")
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
     assert len(ids) == len(set(ids)) and set(targets) <= {f"#{id}" for id in ids}
-    expect(page.locator("#map .node")).to_have_count(len(ledger_report))
+    mapped = page.locator("#map .node").evaluate_all("links => links.map(link => link.getAttribute('href'))")
+    assert set(mapped) == {f"#{row.id}" for row in ledger_report}
     page.check("#only-refuted")
     for id in ("B.euler-bound", "B.euler-bound/corrected", "F.gaussian-process"):
         page.click(f'#map a[href="#{id}"]')

@@ -46,7 +46,7 @@ def words(report, complete=True, **verdicts):
 def test_the_answer_separates_false_theorems_from_constants_and_typos(ledger_report):
     summary, text = words(ledger_report)
     ids = {name: {claim.id for claim in claims} for name, claims in (summary.groups | summary.smaller).items()}
-    assert text.startswith("In part.") and "Nothing that stands relies on a false one." in text
+    assert text.startswith("In part.") and "What stands does not rely on a false one." in text
     assert "Each wrong statement has a correction" in text
     assert {"D.spd-shared", "I.spd"} <= ids["false"] and "B.euler-bound" in ids["constant"]
     assert "F.gaussian-process" in ids["stands"] and "K.lookup" in ids["typo"]
@@ -65,7 +65,7 @@ def test_the_answer_changes_with_the_verdicts(ledger_report):
     summary, text = words(ledger_report, **{"C.shared-kernel": "refuted", "E.increments": "refuted"})
     assert "C.shared-kernel" in [claim.id for claim in summary.groups["false"]]  # its listed typo is no excuse
     assert "E.increments" in [claim.id for claim in summary.smaller["false-result"]]
-    assert "Nothing that stands" not in text and "on a false one" in text
+    assert "does not rely" not in text and "on a false one" in text
 
 
 def test_a_surprise_is_on_the_first_screen(ledger_report):
@@ -128,7 +128,7 @@ def test_jupyter_gets_the_page_in_a_frame(ledger_report):
 
 
 def test_the_map_keeps_every_dependency_and_no_boxes_overlap(ledger_report):
-    drawn = graph.lay_out(ledger_report.claims)
+    drawn = graph.lay_out(ledger_report.claims, {row.id: row for row in ledger_report})
     boxes = {box.claim.id: box for box in drawn.boxes}
     assert sorted([*boxes, *(claim.id for claim in drawn.apart)]) == sorted(row.id for row in ledger_report)
     for one, other in itertools.combinations(drawn.boxes, 2):
