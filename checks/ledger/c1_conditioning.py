@@ -47,19 +47,20 @@ def _limiting_law(model: ResNet) -> tuple[Array, Array, Array]:
 
 
 def _averages(model: ResNet, first: Array, second: Array, **ensemble: Any) -> Array:
-    """Each network's averages of ab, |a - b| and cos(a + b), for a = gᵏ(x) and b = gˡ(x') in units of their limits."""
+    """A network's averages of ab, |a - b|, cos(a + b) and (a² + b²)/2, for a = gᵏ(x) and b = gˡ(x') scaled to 1."""
     steps = np.diff(_states(model, **ensemble), axis=1, prepend=0)
     a, b = steps[:, :, 0] / first[:, None], steps[:, :, 1] / second[:, None]
     product = a @ b.mT / a.shape[-1]
     distance = np.stack([np.abs(a[:, [k]] - b).mean(axis=-1) for k in range(model.depth + 1)], axis=1)
     cosine = compile_activation(activation("cos"))
     wave = (cosine(a) @ cosine(b).mT - cosine(a - np.pi / 2) @ cosine(b - np.pi / 2).mT) / a.shape[-1]
-    return np.stack([product, distance, wave], axis=1)
+    squares = (a**2).mean(axis=-1)[:, :, None] + (b**2).mean(axis=-1)[:, None]
+    return np.stack([product, distance, wave, squares / 2], axis=1)
 
 
 def _expectations(rho: Array) -> Array:
-    """The same three, for standard Gaussians of correlation ρ."""
-    return np.stack([rho, 2 * np.sqrt(np.maximum(1 - rho, 0) / np.pi), np.exp(-1 - rho)])
+    """The same four, for standard Gaussians of correlation ρ."""
+    return np.stack([rho, 2 * np.sqrt(np.maximum(1 - rho, 0) / np.pi), np.exp(-1 - rho), np.ones_like(rho)])
 
 
 @probe
@@ -70,7 +71,9 @@ def averages_have_gaussian_limits(model: ResNet, width: int, networks: int, seed
         summarise(_averages(model, first, second, method="dense", **sizes), sizes["width"])
         for sizes in two_ensembles(width, networks, seed)
     ]
-    return extrapolates_to("averages over neurons", pair, _expectations(rho), alpha, scale=1)
+    scale = np.ones_like(pair[1]["mean"])
+    scale[-1] = pair[1]["mean"][-1]  # as measured, so that layers which hardly ever fire are refused
+    return extrapolates_to("averages over neurons", pair, _expectations(rho), alpha, scale=scale)
 
 
 @probe
@@ -91,7 +94,8 @@ def averages_concentrate(model: ResNet, widths: list[int], networks: int, seed: 
     statement=r"For any layers $k, l$ and any controllable $\Phi$, $\frac{1}{n} \sum_i \Phi(g_i^k(x), g_i^l(x')) \to "
     r"E\,\Phi(z^k(x), z^l(x'))$ almost surely, where $z$ is centred Gaussian with the covariance of Theorem 3.2.",
     reading=r"Lemma C.1 is cited from the literature and is not proved again. We test its consequence C.2 for "
-    r"$\Phi = ab$, $|a - b|$ and $\cos(a + b)$, with shared and unshared weights, and measure the rate $n^{-1/2}$.",
+    r"$\Phi = ab$, $|a - b|$, $\cos(a + b)$ and $a^2 + b^2$, with shared and unshared weights, and measure the "
+    r"rate $n^{-1/2}$.",
     hypotheses=(LIPSCHITZ,),
 )
 def averages(run: Run) -> None:
@@ -168,8 +172,8 @@ def innovations_are_gaussian(
     place="Equations 41 to 47",
     kind="step",
     statement=r"Given $G = W\Phi$, $W$ has the law of $G\Phi^+ + \tilde{W}(I - \Phi\Phi^+)$ for an independent copy "
-    r"$\tilde{W}$. So $W\phi$ has independent Gaussian entries, with mean $G\Phi^+\phi$ and variance "
-    r"$\sigma_w^2 \|(I - \Phi\Phi^+)\phi\|^2/n$.",
+    r"$\tilde{W}$. So $W\varphi$ has independent Gaussian entries, with mean $G\Phi^+\varphi$ and variance "
+    r"$\sigma_w^2 \|(I - \Phi\Phi^+)\varphi\|^2/n$.",
     reading=r"At any finite width, with $\Phi$ the features of the earlier layers, whatever its rank.",
     hypotheses=(LIPSCHITZ,),
     fault="proof-gap",

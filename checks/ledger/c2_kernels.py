@@ -55,8 +55,9 @@ def _against_networks(run: Run, shared: bool) -> None:
     place="Theorem 3.2, equations 49 to 54",
     kind="theorem",
     statement=r"As $n \to \infty$, the output tends to a centred Gaussian process with covariance "
-    r"$\sigma_v^2 E\,\phi(u^L(x))\phi(u^L(x'))$, where $u$ is Gaussian and $E\,u^l(x) u^k(x') = \Sigma^0(x, x') + "
-    r"\beta^2 \sigma_w^2 \sum_{i<l} \sum_{j<k} E\,\phi(u^i(x))\phi(u^j(x'))$.",
+    r"$\sigma_v^2 E\,\varphi(u^L(x))\varphi(u^L(x'))$, where $u$ is Gaussian and "
+    r"$E\,u^l(x) u^k(x') = \Sigma^0(x, x') + "
+    r"\beta^2 \sigma_w^2 \sum_{i<l} \sum_{j<k} E\,\varphi(u^i(x))\varphi(u^j(x'))$.",
     reading=r"Given the last layer the output is exactly Gaussian, so the content is the limit of its covariance. We "
     r"keep $\sigma_u$, $\sigma_w$ and $\sigma_v$ apart, where the proof takes them equal.",
     hypotheses=(LIPSCHITZ,),
@@ -74,8 +75,9 @@ def shared_kernel(run: Run) -> None:
     place="Theorem 3.2, equations 55 to 59",
     kind="theorem",
     statement=r"As $n \to \infty$, the output tends to a centred Gaussian process with covariance "
-    r"$\sigma_v^2 E\,\phi(u^L(x))\phi(u^L(x'))$, where $u$ is Gaussian and $E\,u^l(x) u^l(x') = \Sigma^0(x, x') + "
-    r"\beta^2 \sigma_w^2 \sum_{i<l} E\,\phi(u^i(x))\phi(u^i(x'))$.",
+    r"$\sigma_v^2 E\,\varphi(u^L(x))\varphi(u^L(x'))$, where $u$ is Gaussian and "
+    r"$E\,u^l(x) u^l(x') = \Sigma^0(x, x') + "
+    r"\beta^2 \sigma_w^2 \sum_{i<l} E\,\varphi(u^i(x))\varphi(u^i(x'))$.",
     reading=r"As for shared weights, with each $\sigma^2$ counted once.",
     hypotheses=(LIPSCHITZ,),
     uses=("C.averages",),

@@ -56,8 +56,8 @@ def both_together(data: Data, alpha: float) -> Comparison:
     "E.interchange",
     title="The limits of width and depth commute",
     place="Lemma E.4 (Lemma 3.1)",
-    statement=r"With $A_{n,L} = \sigma_v^2 \langle \phi(h^L(x)), \phi(h^L(x')) \rangle / n$ and $\beta = T/L$, both "
-    r"iterated limits of $A_{n,L}$ and its joint limit exist almost surely, and all equal $\Sigma^*(x, x')$.",
+    statement=r"With $A_{n,L} = \sigma_v^2 \langle \varphi(h^L(x)), \varphi(h^L(x')) \rangle / n$ and $\beta = T/L$, "
+    r"both iterated limits of $A_{n,L}$ and its joint limit exist almost surely, and all equal $\Sigma^*(x, x')$.",
     reading="With shared weights, and without the restriction to the sphere. One drawn network is run at every depth.",
     hypotheses=(LIPSCHITZ, NOT_AFFINE),
     uses=("C.shared-kernel", "E.uniform-shared"),

@@ -54,7 +54,7 @@ def kurtosis_vanishes(model: NeuralODE, widths: list[int], networks: int, seed: 
     title="A wide Neural ODE is a Gaussian process",
     place="Theorem 3.6",
     kind="theorem",
-    statement=r"As $n \to \infty$, the output $v^\top \phi(h(x, T))$ of the Neural ODE tends to a centred Gaussian "
+    statement=r"As $n \to \infty$, the output $v^\top \varphi(h(x, T))$ of the Neural ODE tends to a centred Gaussian "
     r"process with covariance $\Sigma^* = \lim_L \Sigma^L$.",
     reading=r"With shared weights, on any finite set of inputs. A normality test that does not reject says little, so "
     r"we test the mechanism: the output is Gaussian given $h(T)$, and its conditional covariance concentrates on "

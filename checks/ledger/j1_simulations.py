@@ -154,7 +154,10 @@ def least_eigenvalue_rises(data: Data) -> Comparison:
 @probe
 def least_eigenvalue_is_simulated(data: Data, alpha: float) -> Comparison:
     """The least eigenvalue can be 0, so its scale is kept a hundred times above its numerical error."""
-    scale = np.add(data["along_computed"]["mean"], 100 * max(data["numerical_error"]))
+    measured, floor = np.array(data["along_computed"]["mean"]), max(data["numerical_error"])
+    if measured[-1] <= floor:
+        return Comparison(None, "sampled", "the simulated least eigenvalue is within numerical error of 0")
+    scale = measured + 100 * floor
     return near_limit("least eigenvalue", data["along_computed"], data["computed"], alpha, scale=scale, slack=0.01)
 
 

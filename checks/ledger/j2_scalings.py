@@ -81,9 +81,9 @@ def _sde_has(run: Run, phi: Activation, noise: str) -> None:
     place="Appendix J.2",
     kind="step",
     statement=r"With unshared weights and $\beta = L^{-1/2}$, the state converges to the solution of "
-    r"$dh = \sigma_w \phi(h)\,dW_t$.",
+    r"$dh = \sigma_w \varphi(h)\,dW_t$.",
     reading=r"Coordinate by coordinate, with $W_t$ a standard Brownian motion. If $W_t$ is a matrix of Brownian "
-    r"motions of variance $t/n$ that acts on $\phi(h)$, the equation is the corrected one.",
+    r"motions of variance $t/n$ that acts on $\varphi(h)$, the equation is the corrected one.",
     hypotheses=(only("relu"),),
     expected="refuted",
     fault="typo",
@@ -98,7 +98,7 @@ def sde(run: Run) -> None:
     title="At step 1/√L each neuron diffuses by the whole layer's activation",
     kind="step",
     statement=r"With unshared weights and $\beta = L^{-1/2}$, the state converges in law to the solution of "
-    r"$dh = \sigma_w (\|\phi(h)\|/\sqrt{n})\,dB_t$, for a standard Brownian motion $B$ in $n$ dimensions.",
+    r"$dh = \sigma_w (\|\varphi(h)\|/\sqrt{n})\,dB_t$, for a standard Brownian motion $B$ in $n$ dimensions.",
     reading="A block has the law of one Euler-Maruyama step of this equation, and that scheme converges for Lipschitz "
     "coefficients.",
     hypotheses=(LIPSCHITZ,),
