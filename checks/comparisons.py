@@ -3,7 +3,6 @@
 SymPy values and fractions are `exact`, Arb balls an `enclosure`, mpmath numbers `high-precision`, floats `sampled`.
 """
 
-import math
 import numbers
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -112,6 +111,7 @@ def _compare_floats(what: str, relation: str, value: Any, claimed: Any, slack: A
         share = np.divide(used, allowed, out=np.zeros_like(used), where=allowed > 0)
     worst = np.argmax(share) if holds.all() else np.argmax(np.where(holds, -np.inf, used - allowed))
     closeness = min(float(share[worst]), 1e300) if allowed[worst] > 0 else None
+    relation = "=" if holds[worst] and value[worst] > claimed[worst] else relation  # it is within the slack
     return _stated(what, holds[worst], "sampled", float(value[worst]), relation, float(claimed[worst]), closeness)
 
 
@@ -197,11 +197,13 @@ def _stated(
 
 def _shown(number: Any, digits: int) -> str:
     if isinstance(number, float):
-        return f"{number:.{digits}g}" if math.isfinite(number) else str(number)
+        return f"{number:.{digits}g}"
     if isinstance(number, arb):
         return str(number.str(digits, radius=False))
     is_value = isinstance(number, sp.Expr) and number.is_number and not number.is_infinite
     if is_value and not (number.is_Rational and len(str(number)) < 12):
         rounded = _shown(float(number), digits)
         return rounded if len(str(number)) > _LONGEST_FORMULA / 2 else f"{number} ({rounded})"
+    if number is sp.oo:
+        return "∞"
     return str(number) if _evidence(number) == "exact" else str(mpmath.nstr(number, digits))

@@ -1,8 +1,8 @@
 """A probe tests one instance of a statement. Its name and arguments are a witness, from which it can be run again.
 
 Arguments reach a probe as they would after a trip through JSON, so a replay sees exactly what the check saw. Arrays
-become lists and fractions become text such as "3/5". Three names are rebuilt: `phi` as an activation, `model` as a
-model, and `data` as the output of an experiment.
+become lists and fractions become text such as "3/5". Four names are rebuilt: `phi` as an activation, `model` as a
+model, `X` as an array if it holds floats, and `data` as the output of an experiment.
 """
 
 import numbers
@@ -24,6 +24,7 @@ PROBES: dict[str, Probe] = {}
 _REBUILD: dict[str, Callable[[Any], Any]] = {
     "phi": activation,
     "model": lambda keywords: from_keywords(**keywords),
+    "X": lambda rows: np.array(rows) if np.array(rows).dtype.kind == "f" else rows,
     "data": lambda recipe: find_experiment(recipe["name"]).run(recipe["keywords"], recipe["sizes"], recipe["seed"]),
 }
 
@@ -52,8 +53,6 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [plain(item) for item in value]
-    if isinstance(value, float) and not np.isfinite(value):
-        return None
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, numbers.Rational):

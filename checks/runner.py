@@ -8,7 +8,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor, as_completed
 
 from widelimit.checks.claims import Claim
 from widelimit.checks.ledger import select
-from widelimit.checks.results import Result, with_standing
+from widelimit.checks.results import FALSE_ALARM_BUDGET, Result, with_standing
 from widelimit.checks.runs import Run
 from widelimit.errors import require_integer
 from widelimit.numerics.pool import thread_count
@@ -30,6 +30,7 @@ def run_claims(
         for result in results:
             done[result.id] = result
             advance()
+    assert sum(result.false_alarm for result in done.values()) <= FALSE_ALARM_BUDGET, "raise STATISTICAL_CLAIMS"
     return with_standing([done[claim.id] for claim in claims])
 
 

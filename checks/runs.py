@@ -1,5 +1,6 @@
 """What a check is handed: the ways to gather evidence. The verdict follows from them, and no check states it."""
 
+import json
 import time
 import traceback
 import zlib
@@ -131,7 +132,8 @@ class Run:
     def _record(self, method: str, found: Comparison, probe: Probe, arguments: dict[str, Any]) -> Comparison:
         refutes = found.holds is False and method != "proof"
         extra = {"method": method, "alpha": arguments["alpha"] if method == "test" else None}
-        self._findings.append(plain(vars(found)) | extra | {"witness": witness(probe, arguments) if refutes else None})
+        stored = json.loads(json.dumps(plain(vars(found))), parse_constant=lambda _: None)  # JSON has no infinity
+        self._findings.append(stored | extra | {"witness": witness(probe, arguments) if refutes else None})
         return found
 
 

@@ -13,7 +13,7 @@ from widelimit.checks.runs import Run
 from widelimit.checks.strategies import activations, decimals, neural_odes, points, resnets, scales
 from widelimit.numerics.gram.planning import plan
 from widelimit.numerics.inputs import Array
-from widelimit.numerics.kernels import diffusion_kernel, kernel
+from widelimit.numerics.kernels import diffusion_kernel, kernel, two_time_kernel
 from widelimit.numerics.maps import covariance_map
 from widelimit.numerics.precise_recursion import precise_kernel
 from widelimit.theory.activations import Activation, activation
@@ -117,6 +117,15 @@ def solver_against_recursion(model: NeuralODE, X: Array, kind: str, orders: int 
 
 
 @probe
+def two_times_against_recursion(model: NeuralODE, X: Array) -> Comparison:
+    """At s = t, an error that is odd under the exchange of the two times cancels. So take s = T and t = T/2."""
+    limit, error = depth_limit(lambda L: two_time_kernel(ResNet(**vars(model), depth=L), X, L, L // 2), 128, 3)
+    solved = two_time_kernel(model, X, model.T, model.T / 2, 1e-9)
+    what = f"{model.activation}, K(T, T/2) against the recursion's limit"
+    return equal(what, solved, limit, tolerance=error + 2e-9 * limit.max())
+
+
+@probe
 def solver_against_bessel(z: float, tol: float) -> Comparison:
     model, X = NeuralODE("identity", T=z / 2, sigma_w=2), [[1.0], [-0.5]]
     first, second = (float(sp.besseli(order, 2 * z)) for order in (0, 1))
@@ -145,6 +154,8 @@ def solver(run: Run) -> None:
         for z in (0.5, 6.0):
             run.case(solver_against_bessel, z=z, tol=1e-11)
     for phi in chosen[:2]:
+        model = NeuralODE(phi, sigma_w=1.5, sigma_b=0.5)  # under ReLU, only a bias lets K(s,t) and K(t,s) differ
+        run.case(two_times_against_recursion, model=model, X=[[0.1, 0.2], [-0.4, 2.6]])
         for kind in ("nngp", "ntk"):
             for shared in (True, False):
                 model = NeuralODE(phi, shared=shared, sigma_b=0.3, **_SCALES)

@@ -91,6 +91,16 @@ def test_a_counterexample_is_shrunk_and_its_snippet_recomputes_it(capsys):
     assert capsys.readouterr().out == "<violated (exact): value: 101 > 100>\n"
 
 
+@probe
+def gram_is_small(X):
+    return at_most("entry", X @ X.T, 1)
+
+
+def test_points_reach_a_probe_as_an_array_in_a_search_and_in_a_replay():
+    witness = judged(lambda run: run.search(gram_is_small, X=strategies.points())).witness
+    assert replay(witness["probe"], **json.loads(json.dumps(witness["arguments"]))).holds is False
+
+
 def test_a_witness_reaches_only_probes():
     with pytest.raises(wl.InputError, match="No probe is called"):
         replay("json.dumps", obj=1)

@@ -1,6 +1,7 @@
 """`widelimit verify`, `claims` and `explain`."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -51,6 +52,13 @@ def test_bad_usage_is_one_line_and_exits_with_2(widelimit, arguments, tmp_path):
     (tmp_path / "file").touch()
     status, out, error = widelimit(*arguments)
     assert (status, out, len(error.splitlines())) == (2, "", 1)
+
+
+def test_output_that_cannot_hold_greek_loses_nothing(tmp_path):
+    command = [sys.executable, "-m", "widelimit", "verify", "A.gronwall"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert (tmp_path / "widelimit-report/report.json").exists()
 
 
 def test_claims_lists_the_whole_ledger(widelimit):

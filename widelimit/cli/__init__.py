@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
+import io
 import sys
 
 import typer
@@ -27,6 +28,8 @@ def _root() -> None:
 
 def main() -> None:
     """Run the command. A refusal is one line on standard error, and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe that has no Greek must not end a finished run
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="widelimit")
     except WidelimitError as error:

@@ -1,5 +1,6 @@
 """`verify`, `claims` and `explain`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -30,9 +31,9 @@ def verify(
     if junit and junit.is_dir():
         raise InputError(f"--junit is the folder {junit}; name a file, such as {junit / 'junit.xml'}.")
     for folder in (out, *([junit.parent] if junit else [])):  # before minutes of work, not after
-        existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-        if not existing.is_dir():
-            raise InputError(f"Cannot write into {folder}: {existing} is a file; choose a folder.")
+        existing = next(filter(os.path.exists, (folder.absolute(), *folder.absolute().parents)))
+        if not (existing.is_dir() and os.access(existing, os.W_OK)):
+            raise InputError(f"Cannot write into {folder}: {existing} is not a writable folder; choose one that is.")
     report = verification.verify(ids, activation, profile, seed, jobs=jobs)
     Console().print(verdict_table(report))
     written = report.save(out) + ([report.save_junit(junit)] if junit else [])
