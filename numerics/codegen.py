@@ -17,10 +17,10 @@ from widelimit.output import whole_file
 from widelimit.theory.activations import Activation, x
 
 _TEMPLATE = """{imports}
-from widelimit.numerics.compiler import array_loop
+from widelimit.numerics.compiler import addressable
 
 
-@array_loop({count})
+@addressable("{signature}")
 def loop({arrays}, out, n):
     for i in range(n):
         {scalars} = {elements}
@@ -30,23 +30,21 @@ _lock = threading.Lock()
 
 
 @jit
-def _run(address: int, arrays: Array) -> None:
-    if len(arrays) == 2:
-        apply(address, arrays[0], arrays[1])
-    else:
-        apply(address, arrays[0], arrays[1], arrays[2], arrays[3])
+def _run(address: int, inputs: tuple[Array, ...], out: Array) -> None:
+    apply(address, *inputs, out)
 
 
 @dataclass(frozen=True)
 class Elementwise:
-    """A compiled function of one array or of three. Compiled code calls it as `apply(address, ...)`."""
+    """A compiled function of arrays of one shape. Compiled code calls it as `apply(address, ...)`."""
 
     address: int
 
     def __call__(self, *inputs: ArrayLike) -> Array:
-        arrays = np.array(np.broadcast_arrays(*inputs, 0.0), dtype=np.float64, order="C")
-        _run(self.address, arrays.reshape(len(arrays), -1))
-        return np.array(arrays[-1])
+        out = np.empty(np.shape(inputs[0]))
+        flat = tuple(np.asarray(array, dtype=np.float64).reshape(out.size) for array in inputs)
+        _run(self.address, tuple(np.ascontiguousarray(array) for array in flat), out.reshape(-1))
+        return out
 
 
 @cache
@@ -55,7 +53,7 @@ def compile_expression(expr: sp.Expr, *symbols: sp.Symbol) -> Elementwise:
     names = {symbol: f"v{k}" for k, symbol in enumerate(symbols)}
     source = _TEMPLATE.format(
         imports=IMPORTS,
-        count=len(names) + 1,
+        signature="F" * (len(names) + 1),
         arrays=", ".join(f"{name}s" for name in names.values()),
         scalars=", ".join(names.values()),
         elements=", ".join(f"{name}s[i]" for name in names.values()),

@@ -39,7 +39,7 @@ def cache_folder() -> Path:
     except OSError:
         folder = Path(tempfile.mkdtemp(prefix="widelimit-"))
         owner = os.getpid()
-        atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+        atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None)
     return folder
 
 
@@ -81,13 +81,14 @@ def jit(function: Any = None, /, **options: Any) -> Any:
 
 def inline(function: Function) -> Function:
     """Compile a scalar function into its callers, so that their loops can be vectorised."""
-    return cast(Function, jit(forceinline=True, no_cfunc_wrapper=True)(function))
+    return jit(forceinline=True, no_cfunc_wrapper=True)(function)
 
 
-def array_loop(arrays: int) -> Callable[[Function], Any]:
-    """Compile a C function of so many float64 pointers and a length, to be called through `apply`."""
-    signature = numba.void(*[numba.types.CPointer(numba.float64)] * arrays, numba.intp)
-    return partial(_cached, numba.cfunc(signature, **_OPTIONS))
+def addressable(signature: str) -> Callable[[Function], Any]:
+    """Compile a C function now, for `apply`. In the signature, f is a float, i an integer, and F and I their arrays."""
+    scalars = {"f": numba.float64, "i": numba.intp}
+    types = [scalars.get(code) or numba.types.CPointer(scalars[code.lower()]) for code in signature]
+    return partial(_cached, numba.cfunc(numba.void(*types, numba.intp), **_OPTIONS))
 
 
 def primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
@@ -96,21 +97,23 @@ def primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @primitive
-def apply(_: Any, address: Any, *arrays: Any) -> Any:
-    """`apply(address, *inputs, out)`, in compiled code: run a generated loop over the length of `out`.
+def apply(_: Any, address: Any, *given: Any) -> Any:
+    """`apply(address, *inputs, out)`, in compiled code: call an `addressable` function, adding the size of `out`.
 
-    Calling by address lets one compiled driver serve every activation. The arrays are contiguous and 1-D. If `out`
-    is also an input the result is right, but the loop is not vectorised.
+    Calling by address lets one compiled driver serve every activation. Arrays must be contiguous. If `out` is also an
+    input the result is right, but a loop is not vectorised.
     """
-    if any(a.ndim != 1 or a.layout != "C" or a.dtype != numba.float64 for a in arrays):
+    if any(getattr(kind, "layout", "C") != "C" for kind in given):
         return None
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        given = [
-            context.make_array(a)(context, builder, builder.extract_value(values[1], k)) for k, a in enumerate(arrays)
-        ]
-        arguments = [array.data for array in given] + [given[-1].nitems]
+        arguments = [builder.extract_value(values[1], k) for k in range(len(given))]
+        for k, kind in enumerate(given):
+            if isinstance(kind, numba.types.Array):
+                array = context.make_array(kind)(context, builder, arguments[k])
+                arguments[k] = array.data
+        arguments.append(array.nitems)
         pointer = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments]).as_pointer()
         builder.call(builder.inttoptr(values[0], pointer), arguments)
 
-    return numba.void(numba.intp, numba.types.StarArgTuple.from_types(arrays)), emit
+    return numba.void(numba.intp, numba.types.StarArgTuple.from_types(given)), emit

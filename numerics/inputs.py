@@ -35,6 +35,5 @@ def as_points(X: ArrayLike, name: str = "X") -> Array:
 
 def require_memory(size: float, what: str, remedy: str) -> None:
     """Refuse, before allocating, a job that needs `size` bytes more than are free."""
-    free = psutil.virtual_memory().available
-    if size > free:
+    if size > 1e7 and size > (free := psutil.virtual_memory().available):
         raise LimitError(f"{what} needs {size / 1e9:,.4g} GB of memory and {free / 1e9:,.3g} GB is free; {remedy}.")

@@ -36,15 +36,25 @@ def zeros(_: Any) -> Any:
     return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
 
 
+def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    first = builder.gep(context.make_array(signature.args[0])(context, builder, values[0]).data, [values[1]])
+    return builder.bitcast(first, _VECTOR.as_pointer())
+
+
 @primitive
 def load(_: Any, array: Any, start: Any) -> Any:
     """Sixteen entries of a contiguous float64 array, from the flat index `start`."""
+    return _lanes(array, numba.intp), lambda *call: call[1].load(_pointer(*call), align=8)
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        first = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-        return builder.load(builder.bitcast(first, _VECTOR.as_pointer()), align=8)
 
-    return _lanes(array, numba.intp), emit
+@primitive
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """The reverse of `load`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _pointer(context, builder, signature, values), align=8)
+
+    return numba.void(array, numba.intp, _lanes), emit
 
 
 @primitive

@@ -12,6 +12,7 @@ from widelimit.errors import InputError, LimitError, require_integer, require_nu
 from widelimit.numerics.codegen import compile_activation
 from widelimit.numerics.gram.points import Points
 from widelimit.numerics.inputs import Array, require_memory
+from widelimit.numerics.pool import run_blocks
 from widelimit.theory.activations import ActivationLike, activation
 from widelimit.theory.models import ResNet
 
@@ -24,7 +25,7 @@ def _weights(z: Array, rho: float) -> Array:
         weights = np.diag(np.exp(-(z**2) / 2))[:, :: int(rho)]
     else:
         weights = np.exp(-(z[:, None] ** 2 - 2 * rho * np.outer(z, z) + z**2) / (2 * (1 - rho**2)))
-    return np.asarray(weights / weights.sum())
+    return np.where(weights > 1e-100, weights / weights.sum(), 0.0)  # subnormal numbers are slow
 
 
 class LookupTable:
@@ -46,7 +47,8 @@ class LookupTable:
         require_memory(16 * variances**2 * correlations + 32 * nodes**2, "The table", "use fewer grid points")
         z = np.linspace(-8, 8, nodes)
         values = compile_activation(self.activation)(np.outer(np.sqrt(np.linspace(0, largest, variances)), z))
-        self._table = np.stack([values @ _weights(z, c) @ values.T for c in np.linspace(-1, 1, correlations)], axis=-1)
+        sheets = run_blocks(lambda c: values @ _weights(z, c) @ values.T, np.linspace(-1, 1, correlations).tolist())
+        self._table = np.stack(list(sheets), axis=-1)
 
     def __call__(self, a: ArrayLike, c: ArrayLike, b: ArrayLike) -> Array:
         a, c, b = (np.asarray(v, dtype=np.float64) for v in (a, c, b))

@@ -7,27 +7,29 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import mpmath
 import numba
+from flint import arb, arb_poly, ctx
 from llvmlite import ir
 
 from widelimit.numerics.compiler import inline, primitive
 
 
-def _fit(function: Callable[[Any], Any], low: float, high: float, terms: int) -> tuple[float, ...]:
+def _fit(function: Callable[[arb], arb], low: float, high: float, terms: int) -> tuple[float, ...]:
     """Ascending coefficients of the polynomial that interpolates `function` at Chebyshev points."""
-    return tuple(float(c) for c in reversed(_mp.chebyfit(function, [low, high], terms)))
+    with ctx.workprec(200):
+        nodes = [arb(low + (high - low) * math.sin(math.pi * (k + 0.5) / (2 * terms)) ** 2) for k in range(terms)]
+        return tuple(float(c) for c in arb_poly.interpolate(nodes, [function(node) for node in nodes]).coeffs())
 
 
-_mp = mpmath.mp.clone()
-_mp.dps = 30
 _EXPM1 = tuple(1 / math.factorial(k) for k in range(2, 14))
 _ATANH = tuple(2 / k for k in range(3, 23, 2))
-_ASIN = _fit(lambda z: (_mp.asin(_mp.sqrt(z)) / _mp.sqrt(z) - 1) / z, 0, 0.25, 12)
-_ERF = _fit(lambda z: _mp.erf(_mp.sqrt(z)) / _mp.sqrt(z), 0, 1, 12)
-_ERFC = _fit(lambda t: _mp.erfc(x := 3 * (1 + t) / (1 - t)) * _mp.exp(x * x), -0.5, 1 / 3, 16)
+_ASIN = _fit(lambda z: (z.sqrt().asin() / z.sqrt() - 1) / z, 0, 0.25, 12)
+_ARCS = _fit(lambda a: ((1 - a * a).sqrt() - a * a.acos()) / (1 - a) ** 1.5, 0, 1, 16)
+_ERF = _fit(lambda z: z.sqrt().erf() / z.sqrt(), 0, 1, 12)
+_ERFC = _fit(lambda t: (x := 3 * (1 + t) / (1 - t)).erfc() * (x * x).exp(), -0.5, 1 / 3, 16)
 _LN2_HIGH = round(math.log(2) * 2**32) / 2**32  # its multiples are exact
-_LN2_LOW = float(_mp.ln2 - _LN2_HIGH)
+with ctx.workprec(200):
+    _LN2_LOW = float(arb.const_log2() - _LN2_HIGH)
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 
 
@@ -157,3 +159,17 @@ def asin(x: float) -> float:
 def acos(x: float) -> float:
     arc = math.copysign(_arc(x), x)
     return math.pi / 2 - arc if abs(x) <= 0.5 else 2 * arc + (math.pi if x < 0 else 0.0)
+
+
+@inline
+def arcs(x: float) -> float:
+    """x asin x + √(1 - x²) for |x| ≤ 1, at half the cost of its terms. Piecewise linear activations lead to it."""
+    a = abs(x)
+    return float(math.pi / 2 * a + (1 - a) * math.sqrt(1 - a) * polynomial(a, _ARCS))
+
+
+@inline
+def correlation(covariance: float, scale: float) -> float:
+    """covariance/scale, which is ±1 when within rounding of that. A constant, of scale 0, is uncorrelated."""
+    rho = covariance / (scale + 1e-300)
+    return math.copysign(1.0, rho) if abs(rho) > 1 - 7e-16 else rho

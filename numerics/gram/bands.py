@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from widelimit.numerics.gram.entries import Side
 from widelimit.numerics.inputs import Array, Indices
 
 _WIDEST = 16.0  # the largest variance of a band over its least
@@ -35,6 +36,7 @@ class Bands:
 
     low: Array
     high: Array
+    members: Indices  # how many distinct variances
 
     @classmethod
     def of(cls, variances: Array) -> "Bands":
@@ -52,7 +54,7 @@ class Bands:
             cut = inner[0] - 1 + int(np.argmax(np.diff(logs[inner[0] - 1 : inner[1] + 1])))
             pending += [(cut + 1, last), (first, cut)]
         low, high = distinct[np.transpose(groups)]
-        return cls(low, high)
+        return cls(low, high, np.ptp(groups, axis=1) + 1)
 
     def __len__(self) -> int:
         return len(self.low)
@@ -71,3 +73,7 @@ class Bands:
         low, high = self.low[bands], self.high[bands]
         with np.errstate(all="ignore"):
             return bands, np.where(high > low, 2 * np.log(variances / low) / np.log(high / low) - 1, 0.0)
+
+    def side(self, variances: Array, factors: Array, terms: int) -> Side:
+        bands, coordinates = self.locate(variances)
+        return Side(variances, bands, np.ascontiguousarray(chebyshev.chebvander(coordinates, terms - 1)), factors)

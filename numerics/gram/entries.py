@@ -4,12 +4,13 @@ Correlations are sorted into slots: on each side of 0, four to every halving of 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from widelimit.numerics.compiler import inline, jit
 from widelimit.numerics.inputs import Array, Indices
-from widelimit.numerics.lanes import LANES, fold, load, muladd, zeros
+from widelimit.numerics.lanes import LANES, fold, load, muladd, store, zeros
 from widelimit.numerics.vecmath import bits, clip
 
 SIDE = 160  # slots on each side: the last takes all of 1 - |ρ| < 2⁻⁴⁰ or so
@@ -60,57 +61,70 @@ def correlate(products: Array, X: Array, Y: Array, weight: float, bias: float, p
                 row[j] = sign * (1 - (weight * distance + bias * (p[i] - sign * q[j]) ** 2) / 2)
 
 
+class Side(NamedTuple):
+    """What the passes need of a block's rows, or of its columns."""
+
+    variances: Array
+    bands: Indices
+    bases: Array  # Chebyshev polynomials at each variance's place in its band
+    factors: Array  # by which entries are scaled
+
+
 @jit
-def count_slots(rho: Array, first: Indices, second: Indices, counts: Array) -> None:
-    """Add 1 to counts[band, band, slot] for each entry, the lower band first."""
-    for i in range(len(first)):
-        for j in range(len(second)):
-            counts[min(first[i], second[j]), max(first[i], second[j]), slot_of(rho[i, j])] += 1
+def count_slots(rho: Array, side: Side, rows: Indices, other: Side, columns: Indices, counts: Array) -> None:
+    """Add 1 to counts[band, band, slot], the lower band first, for these rows and columns, duplicates aside."""
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            a, b = side.bands[rows[i]], other.bands[columns[j]]
+            duplicate = rho[i, j] == 1 and side.variances[rows[i]] == other.variances[columns[j]]
+            counts[min(a, b), max(a, b), slot_of(rho[i, j])] += 0 if duplicate else 1
 
 
 @jit
 def interpolate(
     rho: Array, upper: bool, patch_at: Indices, layout: Indices, frames: Array, coefficients: Array,
-    row_bands: Indices, row_bases: Array, row_factors: Array,
-    column_bands: Indices, column_bases: Array, column_factors: Array, out: Array,
+    rows: Side, columns: Side, out: Array,
 ) -> int:  # fmt: skip
     """Evaluate the patches on a block, or on its upper triangle. Count the entries left as NaN for want of one.
 
     Patch p has Chebyshev coefficients in each variance and sixteen monomial ones in (ρ - frames[p,0]) · frames[p,1];
     layout[p] is where they start, and how many there are in each variance. A row sums over its own variance once.
+    Duplicates are left too, to copy the diagonal.
     """
+    (_, row_bands, row_bases, row_factors), (variances, column_bands, column_bases, column_factors) = rows, columns
     missing, most = 0, row_bases.shape[1]
-    summed, summed_for = np.empty((len(layout), most * LANES)), np.full(len(layout), -1)
-    slots = np.empty(rho.shape[1], np.intp)
+    summed, summed_for = np.empty(len(layout) * most * LANES), np.full(len(layout), -1)
+    patches = np.empty(rho.shape[1], np.intp)
     for i in range(len(rho)):
-        line, target, patches = rho[i], out[i], patch_at[row_bands[i]]
+        line, target, table, variance = rho[i], out[i], patch_at[row_bands[i]].reshape(-1), rows.variances[i]
         for j in range(len(line)):
-            slots[j] = slot_of(line[j])
-        for j in range(i if upper else 0, len(line)):
-            p = patches[np.uintp(column_bands[j]), np.uintp(slots[j])]
-            if p < 0 or line[j] == 1:  # duplicates are left to copy the diagonal
+            patches[j] = column_bands[j] * 2 * SIDE + slot_of(line[j])
+        for j in range(len(line)):
+            patches[j] = p = -1 if line[j] == 1 and variances[j] == variance else table[np.uintp(patches[j])]
+            if p >= 0 and summed_for[np.uintp(p)] != i:
+                summed_for[p] = i
+                for b in range(layout[p, 2]):
+                    total = zeros()
+                    for a in range(layout[p, 1]):
+                        source = load(coefficients, layout[p, 0] + (a * layout[p, 2] + b) * LANES)
+                        total = muladd(source, row_bases[i, a] * row_factors[i], total)
+                    store(summed, (p * most + b) * LANES, total)
+        for j in range(np.uintp(i if upper else 0), np.uintp(len(line))):
+            if patches[j] < 0:
                 target[j], missing = math.nan, missing + 1
                 continue
-            terms = layout[p, 2]
-            if summed_for[p] != i:
-                summed_for[p], size = i, terms * LANES
-                row = summed[p]
-                row[:size] = 0.0
-                for a in range(layout[p, 1]):
-                    basis, source = row_bases[i, a] * row_factors[i], coefficients[layout[p, 0] + a * size :]
-                    for k in range(size):
-                        row[k] += basis * source[k]
-            total = load(summed, p * most * LANES)
-            for b in range(1, terms):
-                total = muladd(load(summed, (p * most + b) * LANES), column_bases[j, b], total)
-            target[j] = fold(total, (line[j] - frames[p, 0]) * frames[p, 1]) * column_factors[j]
+            q, start = np.uintp(patches[j]), patches[j] * most * LANES
+            total = load(summed, start)
+            for b in range(1, layout[q, 2]):
+                total = muladd(load(summed, start + b * LANES), column_bases[j, np.uintp(b)], total)
+            target[j] = fold(total, (line[j] - frames[q, 0]) * frames[q, 1]) * column_factors[j]
     return missing
 
 
 @jit
 def transpose_into(block: Array, out: Array, lower_only: bool) -> None:
     """out = blockᵀ, or just its part below the diagonal, in strips that fit the cache."""
-    for start in range(0, len(block), 64):
+    for start in range(0, len(block), 128):
         for j in range(block.shape[1]):
-            for i in range(start, min(start + 64, j if lower_only else len(block))):
+            for i in range(np.uintp(start), np.uintp(min(start + 128, j if lower_only else len(block)))):
                 out[j, i] = block[i, j]

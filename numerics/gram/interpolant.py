@@ -8,13 +8,14 @@ solving its entries one by one.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from widelimit.numerics.gram.bands import Bands, between_lobatto, lobatto, to_chebyshev
 from widelimit.numerics.gram.entries import SIDE, interpolate, slot_edge
-from widelimit.numerics.inputs import Array, Indices
+from widelimit.numerics.inputs import Array
 from widelimit.numerics.lanes import LANES
 from widelimit.numerics.solvers.solver import Solver
 
@@ -46,11 +47,13 @@ class _Patch:
         end = slot_edge(stop) if stop % SIDE else 1.0 if stop == SIDE else -1.0
         return (start + end) / 2, (end - start) / 2
 
-    @property
-    def cost(self) -> int:
-        """The solves that it takes, checks included."""
-        a, b = self.counts
-        return LANES * ((a * (a + 1) // 2 if self.bands[0] == self.bands[1] else a * b) + min(a, 3) * min(b, 3))
+    def pays(self, entries: Array, bands: Bands, point_cost: float) -> bool:
+        """Whether fitting it, checks included, is well below the cost of solving the entries that it would serve."""
+        (a, b), served = self.counts, entries[(*self.bands, self.slots)].sum()
+        nodes = LANES * ((a * (a + 1) // 2 if self.bands[0] == self.bands[1] else a * b) + min(a, 3) * min(b, 3))
+        points = np.minimum(bands.members[list(self.bands)], served).sum()
+        scattered = 10 * min(served, 50)  # a few entries in each block miss the solver's economy of scale
+        return bool(served + scattered + point_cost * points > 2 * nodes + point_cost * (a + b + 6))
 
     def grids(self, bands: Bands) -> Iterator[tuple[Array, Array, Array]]:
         """The coordinates of its nodes, and then of its checks, along each axis."""
@@ -70,7 +73,7 @@ class _Patch:
 
 def _solve(solver: Solver, bands: Bands, patches: list[_Patch]) -> Iterator[tuple[Array, Array]]:
     """The values and scales on each grid of each patch, from one call of the solver."""
-    variances, first, second, rho, shapes, used = [], [], [], [], [], 0
+    requests, places, points, pairs = [], [], 0, 0
     for patch in patches:
         centre, half = patch.frame
         for u, v, w in patch.grids(bands):
@@ -79,23 +82,27 @@ def _solve(solver: Solver, bands: Bands, patches: list[_Patch]) -> Iterator[tupl
             if patch.bands[0] == patch.bands[1]:  # k(x,y) = k(y,x)
                 i, j, k = i[i <= j], j[i <= j], k[i <= j]
                 where[i, j, k] = where[j, i, k] = np.arange(len(i))
-            variances += [bands.variances(patch.bands[0], u), bands.variances(patch.bands[1], v)]
-            shapes.append(where + sum(map(len, rho)))
-            first.append(used + i), second.append(used + len(u) + j), rho.append(centre + half * w[k])  # type: ignore[func-returns-value]
-            used += len(u) + len(v)
-    values, scales = solver.solve(*map(np.concatenate, (variances, first, second, rho)))
-    return ((values[0, where], scales[0, where]) for where in shapes)
+            variances = np.append(bands.variances(patch.bands[0], u), bands.variances(patch.bands[1], v))
+            requests.append((variances, points + i, points + len(u) + j, np.clip(centre + half * w[k], -1, 1)))
+            places.append(pairs + where)
+            points, pairs = points + len(variances), pairs + len(i)
+    values, scales = solver.solve(*(np.concatenate(part) for part in zip(*requests, strict=True)))
+    return ((values[0, where], scales[0, where]) for where in places)
 
 
 def _fit(solver: Solver, bands: Bands, entries: Array, tol: float) -> dict[_Patch, Array]:
     """The Chebyshev coefficients of each patch worth having, given the expected entries[band, band, slot]."""
-    pending = [
-        _Patch((a, b), range(side, side + SIDE), (first_count(bands, a), first_count(bands, b)))
-        for a, b in np.argwhere(entries.any(axis=2)).tolist()
-        for side in (0, SIDE)
-    ]
+    pending = []
+    for a, b, side in np.argwhere(entries.reshape(len(bands), len(bands), 2, SIDE).any(axis=3)).tolist():
+        used = side * SIDE + np.flatnonzero(entries[a, b].reshape(2, SIDE)[side])
+        edges = [used[0], used[-1] + 1]
+        if solver.problem.model.activation.kinks != ():  # singular at ±1, so that no patch spans more than an octave
+            edges = np.union1d(edges, np.arange(used[0] // 4 * 4 + 4, used[-1], 4)).tolist()
+        pending += [
+            _Patch((a, b), range(*ends), (first_count(bands, a), first_count(bands, b))) for ends in pairwise(edges)
+        ]
     fitted = {}
-    while pending := [p for p in pending if entries[(*p.bands, p.slots)].sum() > 2 * p.cost]:
+    while pending := [p for p in pending if p.pays(entries, bands, solver.point_cost)]:
         solved, patches, pending = _solve(solver, bands, pending), pending, []
         for patch in patches:
             (values, sizes), (checks, check_sizes) = next(solved), next(solved)
@@ -112,44 +119,45 @@ def _fit(solver: Solver, bands: Bands, entries: Array, tol: float) -> dict[_Patc
                 pending += patch.halves()
             else:
                 worst = min(max(tails[:2]), tol)
-                a, b = (
+                first, second = (
                     next_count(n, tail, tol) if tail >= worst else n
-                    for n, tail in zip(patch.counts, tails, strict=False)
+                    for n, tail in zip(patch.counts, tails[:2], strict=True)
                 )
-                if a and b:
-                    pending.append(
-                        replace(patch, counts=(max(a, b),) * 2 if patch.bands[0] == patch.bands[1] else (a, b))
-                    )
+                if first and second:
+                    square = patch.bands[0] == patch.bands[1]
+                    pending.append(replace(patch, counts=(max(first, second),) * 2 if square else (first, second)))
     return fitted
 
 
 class Interpolant:
-    """The fitted patches, packed for `interpolate`. With `scale_free`, every variance but 0 is scaled to 1."""
+    """The fitted patches, packed for `interpolate`, and the share of the expected entries that they cover."""
 
     def __init__(self, solver: Solver, bands: Bands, entries: Array, tol: float) -> None:
-        self._bands, self._scale_free = bands, solver.problem.scale_free
+        self._bands, self._problem = bands, solver.problem
         self._patch_at = np.full(entries.shape, -1, dtype=np.intp)
-        layout, frames, packed = [], [], [np.empty(0)]
+        if solver.problem.is_odd:  # patches for ρ > 0 serve ρ < 0 too
+            entries = np.pad(entries[..., :SIDE] + entries[..., SIDE:], [(0, 0), (0, 0), (0, SIDE)])
+        layout: list[tuple[int, ...]] = []
+        frames, packed = [], [np.empty(0)]
         for patch, coefficients in _fit(solver, bands, entries, tol).items():
             (a, b), (centre, half), monomials = patch.bands, patch.frame, coefficients @ _TO_MONOMIALS
-            for where, table in {(b, a): monomials.swapaxes(0, 1), (a, b): monomials}.items():
-                self._patch_at[(*where, patch.slots)] = len(layout)
+            tables = {(b, a): monomials.swapaxes(0, 1), (a, b): monomials}
+            for (where, table), sign in product(tables.items(), (1, -1) if solver.problem.is_odd else (1,)):
+                self._patch_at[(*where, np.add(patch.slots, SIDE * (sign < 0)))] = len(layout)
                 layout.append((sum(map(len, packed)), *table.shape[:2]))
-                frames.append((centre, 1 / half))
-                packed.append(table.ravel())
+                frames.append((sign * centre, sign / half))
+                packed.append(sign * table.ravel())
         self._layout, self._frames = np.array(layout, dtype=np.intp).reshape(-1, 3), np.reshape(frames, (-1, 2))
         self._coefficients = np.concatenate(packed)
-        self.coverage = float(entries[self._patch_at >= 0].sum() / entries.sum())
-
-    def _side(self, variances: Array) -> tuple[Indices, Array, Array]:
-        bands, coordinates = self._bands.locate(np.sign(variances) if self._scale_free else variances)
-        bases = np.ascontiguousarray(chebyshev.chebvander(coordinates, self._layout[:, 1:].max(initial=1) - 1))
-        return bands, bases, np.sqrt(variances) if self._scale_free else np.ones_like(variances)
+        self.coverage = float(1 - entries[self._patch_at < 0].sum() / max(entries.sum(), 1))
 
     def fill(self, rho: Array, rows: Array, columns: Array, upper: bool, out: Array) -> int:
         """Write the entries for these correlations and variances into `out`. Count those left as NaN."""
-        tables = self._patch_at, self._layout, self._frames, self._coefficients
-        return interpolate(rho, upper, *tables, *self._side(rows), *self._side(columns), out)
+        terms = self._layout[:, 1:].max(initial=1)
+        first, second = (self._bands.side(*self._problem.reduce(variances), terms) for variances in (rows, columns))
+        return interpolate(
+            rho, upper, self._patch_at, self._layout, self._frames, self._coefficients, first, second, out
+        )
 
 
 def diagonal(solver: Solver, variances: Array, tol: float | None) -> Array:

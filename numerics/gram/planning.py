@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import convolve1d
 
 from widelimit.errors import ConvergenceError, InputError, require_choice
 from widelimit.numerics.gram.bands import Bands
@@ -84,26 +85,25 @@ class Plan:
         counts, generator = np.zeros((len(bands), len(bands), 2 * SIDE)), np.random.default_rng(0)
         groups = -(-max(self.shape) // _GROUP)
         samples = [generator.permutation(np.resize(np.arange(n), groups * min(n, _GROUP))) for n in self.shape]
-        for picks in zip(*(sample.reshape(groups, -1) for sample in samples), strict=True):
-            first, second = self.rows[picks[0]], self.columns[picks[1]]
-            a, b = (bands.locate(self._reduced(points.variances))[0] for points in (first, second))
-            count_slots(first.correlations(second), a, b, counts)
-        return np.asarray(counts * (np.prod(self.shape) / (1 + self.symmetric) / counts.sum()))
-
-    def _reduced(self, variances: Array) -> Array:
-        return np.sign(variances) if self.problem.scale_free else variances
+        first, second = (bands.side(*self.problem.reduce(points.variances), 1) for points in (self.rows, self.columns))
+        for i, j in zip(*(sample.reshape(groups, -1) for sample in samples), strict=True):
+            rows, j = self.rows[i], i if self.symmetric else j
+            count_slots(rows.correlations(rows if self.symmetric else self.columns[j]), first, i, second, j, counts)
+        weight = np.prod(self.shape) / (1 + self.symmetric) / (len(samples[0]) * len(samples[1]) / groups)
+        sides = counts.reshape(-1, SIDE)  # what the sample missed lies near what it met
+        sides += convolve1d(
+            (sides > 0) * 1.0, 0.5 ** np.abs(np.arange(-4, 5)) * (np.arange(-4, 5) != 0), mode="constant"
+        )
+        return np.asarray(weight * counts)
 
     def prepare(self) -> None:
         """Fit the interpolant, if the job is large enough. Its nodes get a quarter of the tolerance."""
         tol = self.problem.tol
-        if (
-            tol < 4 * LEAST_TOL
-            or self.solver.cost * np.prod(self.shape) < _WORTH_NANOSECONDS
-            or np.prod(self.shape) < 256
-        ):
+        work = self.solver.cost * (np.prod(self.shape) + self.solver.point_cost * sum(self.shape))
+        if tol < 4 * LEAST_TOL or work < _WORTH_NANOSECONDS or np.prod(self.shape) < 256:
             return
         solver = Solver(replace(self.problem, tol=tol / 4), self.variances, self.threads)
-        bands, variances = Bands.of(self._reduced(self.variances)), np.unique(self.variances)
+        bands, variances = Bands.of(self.problem.reduce(self.variances)[0]), np.unique(self.variances)
         try:
             self.interpolant = Interpolant(solver, bands, self._survey(bands), tol)
             self._diagonal = variances, diagonal(solver, variances, tol)

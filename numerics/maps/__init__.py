@@ -9,17 +9,17 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from widelimit.errors import LimitError
-from widelimit.numerics.codegen import compile_activation, compile_expression
+from widelimit.numerics.codegen import Elementwise, compile_activation, compile_expression
 from widelimit.numerics.inputs import Array, Indices
-from widelimit.numerics.maps.evaluate import CompiledMap, correlations, evaluate, tabulate
-from widelimit.numerics.maps.integrals import ROW
+from widelimit.numerics.maps.evaluate import CompiledMap, evaluate, tabulate
+from widelimit.numerics.maps.integrals import ROW, entry_points
 from widelimit.numerics.maps.mesh import mesh
 from widelimit.numerics.pool import run_blocks
 from widelimit.theory.activations import Activation, ActivationLike, activation, x
 from widelimit.theory.duals import closed_covariance_map
 
 _s, _t = sp.symbols("s t", positive=True)
-_rho, _gap = sp.symbols("rho gap", real=True)
+_rho, _gap, _c = sp.symbols("rho gap c", real=True)
 _SYMBOLS = _s, _t, _rho
 
 
@@ -29,7 +29,9 @@ def _closed_form(phi: Activation) -> sp.Expr | None:
     if phi.homogeneity is None:
         form = closed_covariance_map(phi, _s**2, _s * _t * _rho, _t**2)
     elif (form := closed_covariance_map(phi, sp.S.One, _rho, sp.S.One)) is not None:
-        form *= (_s * _t) ** phi.homogeneity
+        root = sp.sqrt(1 - _rho**2)
+        fused = sp.expand(form.xreplace({root: sp.Function("arcs")(_rho) - _rho * sp.asin(_rho)}))
+        form = (_s * _t) ** phi.homogeneity * (form if fused.has(sp.asin) else fused)
     if form is None:
         return None
 
@@ -43,8 +45,16 @@ def _closed_form(phi: Activation) -> sp.Expr | None:
     return form.replace(is_radicand, regroup)
 
 
-def _exactly(expr: sp.Expr, symbols: Iterable[sp.Symbol], point: Iterable[float]) -> float:
-    value = expr.xreplace({s: sp.Float(float(v), 250) for s, v in zip(symbols, point, strict=True)}).evalf(250)
+@cache
+def _compile(form: sp.Expr) -> Elementwise:
+    """The closed form as a function of s, t and the covariance."""
+    return compile_expression(form.xreplace({_rho: sp.Function("correlation", real=True)(_c, _s * _t)}), _s, _t, _c)
+
+
+def exactly(expr: sp.Expr, symbols: Iterable[sp.Symbol], point: Iterable[float]) -> float:
+    """`expr` at a point, worked to 250 digits. With every number a Float, SymPy never searches for more."""
+    floats = {number: number.evalf(250) for number in expr.atoms(sp.NumberSymbol, sp.Pow) if number.is_number}
+    value = expr.xreplace(floats | {s: sp.Float(float(v), 250) for s, v in zip(symbols, point, strict=True)})
     return complex(value).real if value.is_finite else math.nan
 
 
@@ -56,12 +66,12 @@ def _rounding(phi: Activation, closed: bool, octaves: tuple[int, int]) -> float:
         if closed:
             form = _closed_form(phi)
             points = [(s, t, rho) for s, t in ((low, low), (high, high), (low, high)) for rho in (1, 0.3, -0.9)]
-            exact = np.reshape([_exactly(form, _SYMBOLS, point) for point in points], (3, 3))
-            found = compile_expression(form, *_SYMBOLS)(*np.transpose(points)).reshape(3, 3)
+            exact = np.reshape([exactly(form, _SYMBOLS, point) for point in points], (3, 3))
+            found = _compile(form)(*np.transpose([(s, t, s * t * rho) for s, t, rho in points])).reshape(3, 3)
             size = np.append(exact[:2, 0], np.prod(np.sqrt(exact[:2, 0])))
         else:
             axis = np.outer([low, high], [-2.9, -1.3, -0.5, 0.4, 1.1, 2.3])
-            exact = np.reshape([_exactly(phi.expr, [x], [point]) for point in axis.flat], axis.shape)
+            exact = np.reshape([exactly(phi.expr, [x], [point]) for point in axis.flat], axis.shape)
             found, size = compile_activation(phi)(axis), np.abs(exact).max(axis=1)
         errors = np.where(found == exact, 0.0, np.abs(found - exact) / size[:, None])
     return float(np.nan_to_num(errors, nan=np.inf).max())
@@ -75,15 +85,17 @@ class CovarianceMap:
         form = _closed_form(phi)
         self.closed = form is not None
         if self.closed and not variances.all():  # a formula may divide by a zero deviation, or miss φ(0) at a jump
-            at_zero = compile_expression(form, *_SYMBOLS)([0, 0, 1], [0, 1, 0], 0)
+            at_zero = _compile(form)([0, 0, 1], [0, 1, 0], [0, 0, 0])
             centre = float(compile_activation(phi)(0.0))
             self.closed = bool(np.isfinite(at_zero).all()) and math.isclose(at_zero[0], centre**2, abs_tol=1e-300)
         self.closed = self.closed and self._rounding(variances) <= tol / 4
         self.require_accuracy(variances)
         if self.closed:
-            self.compiled = CompiledMap(compile_expression(form, *_SYMBOLS).address, 0, np.empty((2, 0)), self.accuracy)
+            self.compiled = CompiledMap(_compile(form).address)
         else:
-            self.compiled = CompiledMap(0, compile_activation(phi).address, mesh(phi), self.accuracy)
+            describe, integrate, function = (code.address for code in (*entry_points(), compile_activation(phi)))
+            parity = int(bool(phi.is_odd or phi.is_even))
+            self.compiled = CompiledMap(0, describe, integrate, function, mesh(phi), self.accuracy, parity)
         self.row = 0 if self.closed else ROW
 
     def _rounding(self, variances: Array) -> float:
@@ -112,9 +124,8 @@ class CovarianceMap:
 
     def values(self, table: Array, i: Indices, j: Indices, s: Array, t: Array, covariances: Array) -> Array:
         """V at the deviations s and t, which rows i and j of the table describe. All five have one shape."""
-        rho, out = np.empty((2, covariances.size))
-        correlations(covariances.ravel(), s.ravel(), t.ravel(), rho)
-        evaluate(self.compiled, table, i.ravel(), j.ravel(), s.ravel(), t.ravel(), rho, out)
+        out = np.empty(covariances.size)
+        evaluate(self.compiled, table, i.ravel(), j.ravel(), s.ravel(), t.ravel(), covariances.ravel(), out)
         return np.asarray(out.reshape(covariances.shape))
 
     def between(self, variances: Array, i: Indices, j: Indices, covariances: Array) -> Array:

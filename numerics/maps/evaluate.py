@@ -1,52 +1,37 @@
 """V in compiled code, whichever way it is computed."""
 
-import math
 from typing import NamedTuple
+
+import numpy as np
 
 from widelimit.numerics.compiler import apply, inline, jit
 from widelimit.numerics.inputs import Array, Indices
-from widelimit.numerics.maps.integrals import describe, integrate
 
 
 class CompiledMap(NamedTuple):
-    """The address of V(σ, σ', ρ) in closed form; or else 0, and what `integrals` needs."""
+    """The address of V(s, t, c) in closed form; or else 0, the entry points of `integrals` and what they need."""
 
     closed: int
-    phi: int
-    mesh: Array
-    accuracy: float
-
-
-@inline
-def correlation(cosine: float) -> float:
-    """A quotient of covariance and deviations as a correlation. Within rounding of ±1 it is ±1."""
-    return math.copysign(1.0, cosine) if abs(cosine) > 1 - 7e-16 else cosine
-
-
-@inline
-def reciprocal(scale: float) -> float:
-    """1/scale, and 0 for 0: a constant is uncorrelated with everything."""
-    return 0.0 if scale == 0 else 1 / scale
+    describe: int = 0
+    integrate: int = 0
+    phi: int = 0
+    mesh: Array = np.empty((2, 0))
+    accuracy: float = 0.0
+    parity: int = 0  # 1 if φ is odd or even
 
 
 @jit
 def tabulate(V: CompiledMap, scales: Array, table: Array) -> None:
     """Fill one row of the table for each standard deviation."""
     if not V.closed:
-        for k in range(len(scales)):
-            describe(V.phi, V.mesh, V.accuracy, scales[k], table[k])
+        apply(V.describe, V.phi, V.mesh, V.mesh.shape[1], V.accuracy, table, scales)
 
 
 @inline
-def evaluate(V: CompiledMap, table: Array, i: Indices, j: Indices, s: Array, t: Array, rho: Array, out: Array) -> None:
-    """V at standard deviations s and t, which rows i and j of the table describe, and correlation ρ."""
+def evaluate(V: CompiledMap, table: Array, i: Indices, j: Indices, s: Array, t: Array, c: Array, out: Array) -> None:
+    """V at standard deviations s and t, which rows i and j of the table describe, and covariance c."""
     if V.closed:
-        apply(V.closed, s, t, rho, out)
+        apply(V.closed, s, t, c, out)
     else:
-        integrate(V.phi, V.mesh, V.accuracy, table, i, j, s, t, rho, out)
-
-
-@jit
-def correlations(covariances: Array, s: Array, t: Array, out: Array) -> None:
-    for k in range(len(out)):
-        out[k] = correlation(covariances[k] * reciprocal(s[k] * t[k]))
+        marks = V.mesh.shape[1]
+        apply(V.integrate, V.phi, V.mesh, marks, V.accuracy, V.parity, table, len(table), i, j, s, t, c, out)

@@ -17,9 +17,13 @@ _DEGREE = 27  # the rule is exact to degree 31, which leaves room for the other 
 _NODES = chebyshev.chebpts1(48)
 _NEAR_ENDS = 1 - 0.25 ** np.arange(5, 20)  # a narrow feature sits at a landmark, which is the end of a panel
 _SAMPLES = np.concatenate([_NODES, _NEAR_ENDS, -_NEAR_ENDS])
-_RESIDUAL = np.eye(len(_SAMPLES)) - chebyshev.chebvander(_SAMPLES, _DEGREE) @ np.linalg.pinv(
-    chebyshev.chebvander(_SAMPLES, _DEGREE)
-)
+
+
+@cache
+def _residual(degree: int) -> Array:
+    """The matrix that takes values at the samples to what the best polynomial of this degree misses."""
+    basis = np.linalg.qr(chebyshev.chebvander(_SAMPLES, degree))[0]
+    return np.asarray(np.eye(len(_SAMPLES)) - basis @ basis.T)
 
 
 def _centres(expr: sp.Expr) -> set[float]:
@@ -35,14 +39,16 @@ def _centres(expr: sp.Expr) -> set[float]:
     return found
 
 
-def _resolved(function: Elementwise, start: float, end: float, size: float) -> float | None:
-    """The largest |φ| so far, if φ is a polynomial of `_DEGREE` between `start` and `end` as far as rounding shows."""
+def _resolved(function: Elementwise, start: float, end: float, size: float, degree: int = _DEGREE) -> float | None:
+    """The largest |φ| so far, if φ is a polynomial of this degree from `start` to `end`, up to rounding."""
     points = (start + end) / 2 + (end - start) / 2 * _SAMPLES
     values = function(points)
     size = max(size, float(np.abs(values).max()))
     slope = np.median(np.abs(np.diff(values[: len(_NODES)]) / np.diff(points[: len(_NODES)])))
     noise = 1e-14 * size + 2e-15 * abs(end) * slope  # the second term is the rounding of x itself
-    return size if np.abs(_RESIDUAL @ values).max() <= noise else None
+    if degree == _DEGREE and size > 0:  # the integrand is a product of two φ's, which oscillates twice as fast
+        values = np.column_stack([values, values / size * values / 2])
+    return size if np.abs(_residual(degree) @ values).max() <= noise else None
 
 
 def _kinks(phi: Activation) -> tuple[list[float], float]:
@@ -95,5 +101,10 @@ def mesh(phi: Activation) -> Array:
             for side in (-1, 1)
         ]
     marks = np.array(sides[0][:0:-1] + sides[1])
+    with np.errstate(all="ignore"):  # where φ is one cubic on both sides of a mark, no panel need end there
+        plain = [_resolved(function, a, b, size, 3) is not None for a, b in zip(marks, marks[2:], strict=False)]
+    needed = ~np.array([False, *plain, False]) | np.isin(marks, landmarks)
     widths = np.diff(marks, prepend=-np.inf, append=np.inf)
-    return np.array([marks, np.where(np.isin(marks, kinks), 0.0, np.minimum(widths[:-1], widths[1:]))])
+    return np.array([marks, np.where(np.isin(marks, kinks), 0.0, np.minimum(widths[:-1], widths[1:]))])[
+        :, needed
+    ].copy()

@@ -1,4 +1,4 @@
-"""Continuous depth: K = Σ⁰ + ∬ F on one grid, by Picard iteration. After m sweeps its error is of order (σw T)²ᵐ/m!²."""
+"""Continuous depth: K = Σ⁰ + ∬ F on one grid, by Picard iteration, whose error after m sweeps is (σw T)²ᵐ/m!²."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +9,9 @@ from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.pool import stop_if_abandoned
 from widelimit.numerics.solvers.grids import Grid
 from widelimit.numerics.solvers.scheme import TwoStageScheme
-from widelimit.numerics.solvers.sweeps import forcing
 
 _MOST_SWEEPS = 150
+_NOISE = 1e-9  # sweeps that stall closer than this are stopped, and the comparison of grids judges the result
 
 
 @dataclass
@@ -19,7 +19,6 @@ class Collocation(TwoStageScheme):
     """The equation on the unit square, at the nodes of `grid`. What does not converge comes back as NaN."""
 
     grid: Grid
-    noise: float  # rounding may keep the sweeps this far apart
 
     @property
     def sizes(self) -> tuple[int, int, int]:
@@ -45,7 +44,7 @@ class Collocation(TwoStageScheme):
         first, second = i * len(grid.times) + grid.first[:, None], j * len(grid.times) + grid.second[:, None]
         s, t = scales.ravel()[first], scales.ravel()[second]
         K = [np.tile(start, (len(first), 1)) for _ in maps]
-        change = np.full(len(i), np.inf)
+        change = np.ones(len(i))
         with np.errstate(all="ignore"):
             for _ in range(_MOST_SWEEPS):
                 stop_if_abandoned()
@@ -53,7 +52,7 @@ class Collocation(TwoStageScheme):
                 values = [V.values(table, first, second, s, t, K[0]) for V, table in zip(maps, tables, strict=True)]
                 F = [gain * values[0] + bias]
                 if len(maps) == 2:
-                    F.append(forcing.py_func(*values, K[1], gain, bias))
+                    F.append(F[0] + gain * values[1] * K[1])
                 before, K = K, [grid.integrate(f) + start for f in F]
                 if known is None:
                     scales[:] = np.sqrt(np.maximum(start + grid.diagonal(F[0]), 0.0)).T
@@ -64,7 +63,12 @@ class Collocation(TwoStageScheme):
                     for new, old in zip(K, before, strict=True)
                 ]
                 previous, change = change, np.max(moves, axis=0)
-                settled = (change <= maps[0].accuracy) | ((change <= self.noise) & (change >= previous / 2))
+                coming = change * np.minimum(1, 2 * change / previous)  # convergence only speeds up
+                settled = (
+                    ((change <= _NOISE) & (coming <= maps[0].accuracy))
+                    | (change == 0)
+                    | ((change <= _NOISE) & (change >= previous / 2))
+                )
                 change[settled] = 0.0
                 if (settled | np.isnan(change)).all():
                     break

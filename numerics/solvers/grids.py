@@ -9,18 +9,13 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.polynomial import legendre
 
+from widelimit.numerics.gauss import gauss
 from widelimit.numerics.inputs import Array, Indices
 
 
 @cache
-def _gauss(order: int) -> tuple[Array, Array]:
-    nodes, weights = legendre.leggauss(order)
-    return (nodes + 1) / 2, weights / 2
-
-
-@cache
 def _from_legendre(order: int) -> Array:
-    return np.linalg.inv(legendre.legvander(2 * _gauss(order)[0] - 1, order - 1)).astype(np.float64)
+    return np.linalg.inv(legendre.legvander(2 * gauss(order)[0] - 1, order - 1)).astype(np.float64)
 
 
 def _lagrange(order: int, points: Array) -> Array:
@@ -31,7 +26,7 @@ def _lagrange(order: int, points: Array) -> Array:
 
 def _integrals(order: int, ends: Array, power: int = 1) -> Array:
     """∫₀ᵉ ℓ(y) d(y^power) for each end e and each basis polynomial ℓ, accurate relative to e^power."""
-    nodes, weights = _gauss(order + power)
+    nodes, weights = gauss(order + power)
     return np.asarray(
         ends[..., None] ** power * (power * weights * nodes ** (power - 1) @ _lagrange(order, ends[..., None] * nodes))
     )
@@ -64,7 +59,7 @@ class Line(Grid):
     """Gauss nodes on s = t, for independent blocks, where the double integral is ∫₀^min(s,t) F. Order 2p."""
 
     def __init__(self, order: int) -> None:
-        self.times = _gauss(order)[0]
+        self.times = gauss(order)[0]
         self.first = self.second = np.arange(order)
         self._matrix = _integrals(order, self.times)
 
@@ -92,13 +87,10 @@ class Square(Grid):
         return self._line.integrate(along_s.reshape(order, order, -1)).reshape(F.shape)
 
     def diagonal(self, F: Array) -> Array:
-        return self.integrate(F)[self.first == self.second]
+        return self.integrate(F)[:: len(self.times) + 1]
 
     def weights(self, s: float, t: float) -> Array:
         return np.outer(self._line.weights(s, s), self._line.weights(t, t)).ravel()
-
-
-KR, KV = 2, 2
 
 
 class Triangle(Grid):
@@ -109,21 +101,21 @@ class Triangle(Grid):
     layer at those edges, and the squaring crowds nodes into it.
     """
 
-    def __init__(self, radial: int, angular: int) -> None:
-        self._orders = radial, angular
-        y, w = _gauss(radial)[0], _gauss(angular)[0]
-        self._means = _integrals(radial, y, 2 * KR) / y[:, None] ** (2 * KR) / 2
-        self._across = _integrals(angular, np.array(1.0), KV)
-        s, ratios = y**KR, 1 - w**KV
+    def __init__(self, order: int) -> None:
+        self._order = order
+        y = w = gauss(order)[0]
+        self._means = _integrals(order, y, 4) / y[:, None] ** 4 / 2
+        self._across = _integrals(order, np.array(1.0), 2)
+        s, ratios = y**2, 1 - w**2
         self.times = np.append(np.outer(s, ratios), s)
-        self.second = np.arange(radial * angular)
-        self.first = radial * angular + self.second // angular
+        self.second = np.arange(order**2)
+        self.first = order**2 + self.second // order
         self._to_times = self._radial(self.times)
         self.matrix = np.stack([self.lower_weights(s, ratio) for ratio in ratios], axis=1).reshape(len(self.first), -1)
 
     def _radial(self, ends: Array) -> Array:
         """∫₀ᵉ ℓ s ds."""
-        return np.asarray(ends[..., None] ** 2 * (_lagrange(self._orders[0], ends ** (1 / KR)) @ self._means))
+        return np.asarray(ends[..., None] ** 2 * (_lagrange(self._order, np.sqrt(ends)) @ self._means))
 
     def lower_weights(self, s: Array, ratio: float) -> Array:
         """The weights of the nodes in the part of ∫₀ˢ ∫₀ᵗ F that lies below the diagonal, for t = ratio · s.
@@ -131,21 +123,21 @@ class Triangle(Grid):
         Rays from the origin that are flatter than `ratio` leave the rectangle through its side, and the others
         through its top. Those are summed in the logarithm of their slope, as their lengths go as 1/slope.
         """
-        angular = self._orders[1]
+        order = self._order
         if ratio == 0:
             return np.zeros((len(s), len(self.first)))
-        corner = (1 - ratio) ** (1 / KV)
-        side = self._radial(s)[:, :, None] * (self._across - _integrals(angular, np.array(corner), KV))
-        nodes, weights = _gauss(angular + 8)
+        corner = np.sqrt(1 - ratio)
+        side = self._radial(s)[:, :, None] * (self._across - _integrals(order, np.array(corner), 2))
+        nodes, weights = gauss(order + 8)
         logarithm = np.log1p(-corner)
         w = -np.expm1(logarithm * nodes)
-        across = (-logarithm * weights * (1 - w) * KV * w ** (KV - 1))[:, None] * _lagrange(angular, w)
-        top = self._radial(np.outer(s, ratio / (1 - w**KV))).transpose(0, 2, 1) @ across
+        across = (-logarithm * weights * (1 - w) * 2 * w)[:, None] * _lagrange(order, w)
+        top = self._radial(np.outer(s, ratio / (1 - w**2))).transpose(0, 2, 1) @ across
         return np.reshape(side + top, (len(s), -1))
 
     def areas(self, F: Array) -> Array:
         """The integral of F over the triangle below the diagonal, up to each of `times`."""
-        return self._to_times @ (self._across @ F.reshape(*self._orders, -1))
+        return self._to_times @ (self._across @ F.reshape(self._order, self._order, -1))
 
     def sides(self, s: float, t: float) -> tuple[Array, Array]:
         """The weights of ∫₀ˢ ∫₀ᵗ F on the triangle of the later time, and on the other."""
@@ -165,8 +157,8 @@ class Triangle(Grid):
 class Triangles(Grid):
     """A `Triangle` and its mirror image, for any F."""
 
-    def __init__(self, radial: int, angular: int) -> None:
-        self._half = half = Triangle(radial, angular)
+    def __init__(self, order: int) -> None:
+        self._half = half = Triangle(order)
         self.times, self.first, self.second = (
             half.times,
             np.append(half.first, half.second),
@@ -194,6 +186,6 @@ class Triangles(Grid):
 
 
 @lru_cache(maxsize=32)
-def grid(kind: type[Grid], *orders: int) -> Grid:
-    """Grids depend on nothing but their orders, so they are kept."""
-    return kind(*orders)
+def grid(kind: type[Line | Square | Triangles], order: int) -> Grid:
+    """Grids depend on nothing but their order, so they are kept."""
+    return kind(order)

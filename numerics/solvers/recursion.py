@@ -7,7 +7,7 @@ import numpy as np
 from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.pool import run_blocks, stop_if_abandoned
 from widelimit.numerics.solvers.scheme import Equation, Scheme, TwoStageScheme, involved, points_that_fit, tiles
-from widelimit.numerics.solvers.sweeps import Maps, shared_rows, unshared_layers
+from widelimit.numerics.solvers.sweeps import Maps, aligned, shared_rows, unshared_layers
 
 
 class Overflow(Exception):
@@ -36,7 +36,7 @@ class SharedRecursion(TwoStageScheme):
 
     @property
     def sizes(self) -> tuple[int, int, int]:
-        return int(self.equation.readouts.max()) + 1, 64 if self.equation.maps[0].closed else 4, 128
+        return int(self.equation.readouts.max()) + 1, 64 if self.equation.maps[0].closed else 4, 256
 
     def own(self, variances: Array) -> tuple[Array, Array]:
         scales, points = np.zeros((len(variances), self.sizes[0])), np.arange(len(variances))
@@ -55,16 +55,15 @@ class SharedRecursion(TwoStageScheme):
         equation, layers = self.equation, scales.shape[1]
         readouts = (np.sort(equation.readouts)[:, ::-1] if own else equation.readouts).astype(np.intp, order="C")
         first, second = (points * layers + np.arange(layers)[:, None] for points in (i, j))
-        K = np.tile(start, (len(tables), layers))
+        K = aligned(np.tile(start, (len(tables), layers)))
         out = np.tile(start, (len(tables), len(readouts), 1))
-        t = scales.ravel()[second.ravel()]
-        inverse = np.divide(1, t, out=np.zeros_like(t), where=t > 0)
+        t = aligned(scales.ravel()[second.ravel()])
         rows, stride = int(readouts[:, 0].max()), _stride(equation, t.size)
         for row in range(0, rows, stride):
             stop_if_abandoned()
             shared_rows(
                 _maps(equation), (tables[0], tables[-1]), equation.gain, equation.bias, own, K, row,
-                min(row + stride, rows), first, second, scales.ravel(), t, inverse, readouts, out,
+                min(row + stride, rows), first, second, scales.ravel(), t, readouts, out,
             )  # fmt: skip
         return out
 

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.maps import CovarianceMap
@@ -25,7 +27,7 @@ class Equation:
 
 
 def tiles(i: Indices, j: Indices, most_points: int) -> Iterator[tuple[Indices, Indices, Indices, Indices]]:
-    """Split pairs into groups that involve few points. Yield each group's pairs, its points, and i and j among those."""
+    """Split pairs into groups that involve few points. Yield each one's pairs, points, and i and j among those."""
     side = max(1, most_points // 2)
     keys = i // side * (j.max(initial=0) // side + 1) + j // side
     order = np.argsort(keys, kind="stable")
@@ -97,5 +99,5 @@ class TwoStageScheme(Scheme):
         return np.stack([found for _, found in known], axis=-1), out
 
 
-def _batches(items: Array | Indices, size: int) -> list[Array]:
-    return [np.asarray(items[start : start + size]) for start in range(0, len(items), size)]
+def _batches(items: NDArray[Any], size: int) -> list[NDArray[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]

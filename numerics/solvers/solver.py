@@ -1,7 +1,7 @@
 """Kernel values for pairs of inputs, from Σ⁰: the choice of scheme, and the control of its error."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -14,6 +14,7 @@ from widelimit.numerics.solvers.collocation import Collocation
 from widelimit.numerics.solvers.grids import Grid, Line, Square, Triangles, grid
 from widelimit.numerics.solvers.recursion import Overflow, SharedRecursion, UnsharedRecursion
 from widelimit.numerics.solvers.scheme import Equation, Scheme, involved, points_that_fit, tiles
+from widelimit.numerics.times import last_time
 from widelimit.theory.activations import x
 from widelimit.theory.models import Model, ResNet, require_model
 
@@ -21,9 +22,9 @@ KINDS = ("nngp", "hidden", "ntk")
 LEAST_TOL = 1e-14
 MOST_LAYERS = {True: 20_000, False: 100_000_000}  # shared or not: seconds for a single pair
 
-_LINES = [(p,) for p in (6, 9, 14, 20, 30, 45, 68, 100, 150, 225)]
-_SQUARES = [(p,) for p in (5, 7, 9, 12, 16, 21, 28)]
-_TRIANGLES = [(12, 8), (16, 12), (20, 16), (26, 22), (34, 28), (44, 36), (56, 46), (72, 58)]
+_LINES = 6, 9, 14, 20, 30, 45, 68, 100, 150, 225
+_SQUARES = 5, 7, 9, 12, 16, 21, 28
+_TRIANGLES = 9, 12, 16, 22, 30, 40, 52, 66
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Problem:
             )
         if isinstance(model, ResNet) and model.depth > MOST_LAYERS[model.shared]:
             raise LimitError(
-                f"depth is {model.depth:,}, past the limit of {MOST_LAYERS[model.shared]:,}; use NeuralODE for the limit."
+                f"depth is {model.depth:,}, past the limit of {MOST_LAYERS[model.shared]:,}; NeuralODE has none."
             )
         if self.kind == "ntk" and phi.kinks != ():
             polynomial = phi.pieces is not None and all(piece[2].is_polynomial(x) for piece in phi.pieces)
@@ -63,6 +64,15 @@ class Problem:
         """Whether k(ax, by) = ab k(x, y) for a, b ≥ 0, so that only the angle matters."""
         return bool(self.model.sigma_b == 0 and self.model.activation.homogeneity == 1)
 
+    def reduce(self, variances: Array) -> tuple[Array, Array]:
+        """The variances to solve at, and each one's factor in the kernel."""
+        return (np.sign(variances), np.sqrt(variances)) if self.scale_free else (variances, np.ones_like(variances))
+
+    @cached_property
+    def is_odd(self) -> bool:
+        """Whether k(x, -y) = -k(x, y)."""
+        return bool(self.model.sigma_b == 0 and self.model.activation.is_odd)
+
     @cached_property
     def has_cusp(self) -> bool:
         """Whether the kernel moves in proportion to the angle between near-duplicates, and not to its square."""
@@ -76,11 +86,13 @@ class Solver:
     def __init__(self, problem: Problem, variances: Array, threads: int | None = None) -> None:
         self.problem, model = problem, problem.model
         phi = model.activation
-        variances = np.sign(variances) if problem.scale_free else variances
+        variances, _ = problem.reduce(variances)
         functions = [phi, phi.derivative] if problem.kind == "ntk" else [phi]
         self._maps = maps = tuple(CovarianceMap(function, variances, problem.tol) for function in functions)
-        end = model.depth if isinstance(model, ResNet) else model.T
-        readouts = np.array(problem.readouts or [(end, end)], dtype=np.float64)
+        s, t = np.array(problem.readouts or [(last_time(model),) * 2], dtype=np.float64).T
+        # K(s,t) is measured against K(s,s) and K(t,t), so those are read too.
+        readouts, places = np.unique(np.block([[s, s, t], [t, s, t]]).T, axis=0, return_inverse=True)
+        self._asked, self._at_s, self._at_t = places.reshape(3, -1)
 
         def equation(scale: float, readouts: Array) -> Equation:
             gain, bias = (scale * sigma * sigma for sigma in (model.sigma_w, model.sigma_b))
@@ -97,21 +109,19 @@ class Solver:
             self._ladder = [partial(UnsharedRecursion, self._equation)]
         else:
             self._equation = equation(model.T * (1 if problem.diffusion else model.T), readouts / model.T)
-            self._ladder = [partial(self._collocation, kind, orders) for kind, orders in self._grids()]
+            self._ladder = [partial(self._collocation, make_grid) for make_grid in self._grids()]
 
-    def _grids(self) -> Iterator[tuple[type[Grid], tuple[int, ...]]]:
+    def _grids(self) -> Sequence[Callable[[], Grid]]:
         """Finer and finer grids, leaving out those too coarse for the growth that the weights allow."""
         if self.problem.diffusion:
-            yield from ((Line, orders) for orders in _LINES)
-            return
-        growth = min(math.sqrt(self._equation.gain), 20)
+            return [partial(grid, Line, order) for order in _LINES]
+        growth = min(math.sqrt(self._equation.gain), 15)
         smooth = self.problem.model.activation.kinks == ()
-        if smooth:
-            yield from ((Square, orders) for orders in _SQUARES if orders[0] >= 3 + growth)
-        yield from ((Triangles, orders) for orders in _TRIANGLES if orders[0] >= (26 if smooth else 8 + 2 * growth))
+        squares = [partial(grid, Square, order) for order in _SQUARES if smooth and order >= 3 + growth]
+        return squares + [partial(grid, Triangles, p) for p in _TRIANGLES if p >= max(6 + 2 * growth, 22 * smooth)]
 
-    def _collocation(self, kind: type[Grid], orders: tuple[int, ...]) -> Scheme:
-        return Collocation(self._equation, grid(kind, *orders), self.problem.tol / 8)
+    def _collocation(self, make_grid: Callable[[], Grid]) -> Scheme:
+        return Collocation(self._equation, make_grid())
 
     @property
     def cost(self) -> float:
@@ -121,12 +131,15 @@ class Solver:
         cells = 3000.0 if len(self._ladder) > 1 else layers**2 if model.shared else layers
         return 100 + (cells + 1) * sum(3 if V.closed else 30 for V in self._maps)
 
+    @property
+    def point_cost(self) -> float:
+        """Roughly, how many pairs cost as much as one new variance, whose Hermite coefficients may be needed."""
+        return 1.0 if all(V.closed for V in self._maps) else 150.0
+
     def solve(self, variances: Array, i: Indices, j: Indices, rho: Array) -> tuple[Array, Array]:
         """For each readout and pair, the kernel k(x,y) and √(k(x,x) k(y,y)), where Σ⁰ has correlation ρ."""
-        factor = np.ones(1)
-        if self.problem.scale_free:
-            factor = np.sqrt(variances)
-            factor, variances = factor[i] * factor[j], np.sign(variances)
+        variances, factors = self.problem.reduce(variances)
+        factor = factors[i] * factors[j]
         distinct, position = np.unique(variances, return_inverse=True)
         points, i, j = involved(position[i], position[j])
         try:
@@ -158,7 +171,8 @@ class Solver:
         blur = (
             4e-15 / np.sqrt(np.maximum(1 - rho * rho, 1e-16)) * (np.abs(rho) < 1) if self.problem.has_cusp else 0 * rho
         )
-        result = np.full((3, len(self._equation.readouts), len(i)), np.nan)
+        result = np.full((3, len(self._asked), len(i)), np.nan)
+        scales = np.empty_like(result[0])
         active, reached, lost = np.arange(len(i)), np.full(len(i), np.inf), 0
         for rung, build in enumerate(self._ladder):
             if rung not in self._schemes:
@@ -166,15 +180,18 @@ class Solver:
             points, first, second = involved(i[active], j[active])
             found = self._read(self._schemes[rung], variances[points], first, second, rho[active])
             with np.errstate(all="ignore"):
-                sizes = np.abs([np.sqrt(found[1]) * np.sqrt(found[2]), found[1], found[2]]) + np.finfo(float).tiny
-                change = np.nan_to_num(np.abs(found - result[..., active]) / sizes, nan=np.inf).max(axis=(0, 1))
+                roots = np.sqrt(found[1:])
+                sizes = roots[[0, 0, 1]][:, self._at_s] * roots[[1, 0, 1]][:, self._at_t]
+                found, scales[:, active] = found[:, self._asked], sizes[0]
+                gaps = np.abs(found - result[..., active]) / (sizes + np.finfo(float).tiny)
+                change = np.nan_to_num(gaps, nan=np.inf).max(axis=(0, 1))
             result[..., active], reached[active] = found, np.minimum(reached[active], change)
             active = active[~(change <= tol / 2 + blur[active])]
             lost = 0 if np.isfinite(found[1:]).all() else lost + 1
             if not len(active) or len(self._ladder) == 1:
-                return result[0], np.sqrt(result[1]) * np.sqrt(result[2])
+                return result[0], scales
             if lost == 3:
-                raise self._out_of_range(" before time T, or the iteration diverges")
+                raise self._out_of_range(" before time T, or grows too fast to follow")
         raise ConvergenceError(
             f"The depth limit reached an error of {reached[active].max():.1e} on its finest grid, and tol is {tol:g}; "
             "raise tol, lower sigma_w·T, or use a ResNet of finite depth."
@@ -182,10 +199,7 @@ class Solver:
 
     def _read(self, scheme: Scheme, variances: Array, i: Indices, j: Indices, rho: Array) -> Array:
         """k(x,y), k(x,x) and k(y,y) on one scheme. Duplicates, and antipodes under an odd φ, copy k(x,x)."""
-        model = self.problem.model
-        twin = (i == j) & (rho == 1)
-        if ((i == j) & (rho == -1)).any() and model.sigma_b == 0 and model.activation.is_odd:
-            twin |= (i == j) & (rho == -1)
+        twin = (i == j) & ((np.abs(rho) if self.problem.is_odd else rho) == 1)
         first, second, scales = i[~twin], j[~twin], np.sqrt(variances)
         own, cross = scheme.propagate(variances, first, second, rho[~twin] * scales[first] * scales[second])
         if self.problem.kind == "hidden":

@@ -10,11 +10,12 @@ import numpy as np
 
 from widelimit.numerics.compiler import inline, jit
 from widelimit.numerics.inputs import Array, Indices
-from widelimit.numerics.maps.evaluate import CompiledMap, correlation, evaluate, reciprocal, tabulate
+from widelimit.numerics.maps.evaluate import CompiledMap, evaluate, tabulate
 
 Maps = tuple[CompiledMap, CompiledMap]  # V and V'
 Tables = tuple[Array, Array]
-_CELLS = 512  # evaluated at once: they stay in the first-level cache
+_CELLS = 256  # evaluated at once: they stay in the first-level cache
+_PADDING = 24  # rows of scratch space that lie a power of two apart slow each other down
 
 
 @inline
@@ -24,48 +25,45 @@ def forcing(V: float, slope: float, tangent: float, gain: float, bias: float) ->
 
 
 @jit
+def aligned(values: Array) -> Array:
+    """A copy on a 32-byte boundary, which NumPy does not promise: vector loads then never straddle a cache line."""
+    return values.copy()
+
+
+@jit(_nrt=False)  # it allocates nothing, so its many slices need no reference counts
 def _shared_row(
     maps: Maps, tables: Tables, gain: float, bias: float, K: Array, columns: int,
-    i: Indices, s: Array, j: Indices, t: Array, inverse_t: Array, total: Array,
+    rows: Indices, work: Array, j: Indices, t: Array, total: Array,
 ) -> None:  # fmt: skip
     """Turn K^{l,k} into K^{l+1,k} = K^{l,k} + β² Σ_{m<k} F^{l,m} for k < `columns`; `total` gets the whole sum.
 
-    K is (channels, layers × pairs). i and s, one for each pair, give layer l; j and t give every layer.
+    K is (channels, layers × pairs), and j and t run alongside it. For layer l, `rows` and the first row of `work`
+    hold each pair's table row and deviation, repeated for as many layers as are evaluated at once.
     """
-    pairs = len(s)
-    group = max(1, min(_CELLS // pairs, columns))
-    work, rows = np.zeros((5, group * pairs)), np.empty(group * pairs, np.intp)
-    scales, inverse, rho, V, slope = work[0], work[1], work[2], work[3], work[4]
-    for p in range(pairs):
-        for cell in range(p, group * pairs, pairs):
-            rows[cell], scales[cell], inverse[cell] = i[p], s[p], reciprocal(s[p])
+    pairs = total.shape[1]
+    s, V, slope = work[0], work[1], work[2]
     total[:] = 0.0
-    for first in range(0, columns * pairs, group * pairs):
-        count = min(group * pairs, columns * pairs - first)
-        part = slice(first, first + count)
-        covariance, other = K[0, part], inverse_t[part]
-        for cell in range(count):
-            rho[cell] = correlation(covariance[cell] * inverse[cell] * other[cell])
-        evaluate(maps[0], tables[0], rows, j[part], scales, t[part], rho, V[:count])
-        if len(K) == 2:
-            evaluate(maps[1], tables[1], rows, j[part], scales, t[part], rho, slope[:count])
+    for first in range(0, columns * pairs, len(rows)):
+        count = min(len(rows), columns * pairs - first)
+        for channel in range(len(K)):
+            out = work[1 + channel, :count]
+            evaluate(maps[channel], tables[channel], rows, j[first:], s, t[first:], K[0, first:], out)
         for start in range(0, count, pairs):
             values, cells, sums = V[start:], K[0, first + start :], total[0]
             for p in range(pairs):
-                cells[p] += sums[p]
-                sums[p] += forcing(values[p], 0.0, 0.0, gain, bias)
+                so_far = sums[p]
+                sums[p], cells[p] = so_far + forcing(values[p], 0.0, 0.0, gain, bias), cells[p] + so_far
             if len(K) == 2:
                 slopes, cells, sums = slope[start:], K[1, first + start :], total[1]
                 for p in range(pairs):
-                    step = forcing(values[p], slopes[p], cells[p], gain, bias)
-                    cells[p] += sums[p]
-                    sums[p] += step
+                    so_far = sums[p]
+                    sums[p], cells[p] = so_far + forcing(values[p], slopes[p], cells[p], gain, bias), cells[p] + so_far
 
 
 @jit
 def shared_rows(
     maps: Maps, tables: Tables, gain: float, bias: float, own: bool, K: Array, start: int, stop: int,
-    i: Indices, j: Indices, scales: Array, t: Array, inverse_t: Array, readouts: Indices, out: Array,
+    i: Indices, j: Indices, scales: Array, t: Array, readouts: Indices, out: Array,
 ) -> None:  # fmt: skip
     """Take K from row `start` to row `stop`, in place, and copy the readouts passed into `out`.
 
@@ -74,18 +72,19 @@ def shared_rows(
     diagonal fills in `scales`, t and the tables as it goes.
     """
     pairs, flat = i.shape[1], j.reshape(-1)
-    total, s = np.empty((len(K), pairs)), np.empty(pairs)
+    cells = max(1, _CELLS // pairs) * pairs
+    total, rows, work = np.empty((len(K), pairs)), np.empty(cells, np.intp), np.zeros((3, cells + _PADDING))
     for l in range(start, stop):
         columns = l + 1 if own else len(i) - 1
         for p in range(pairs):
             if own:
                 row = i[l, p]
                 scales[row] = t[l * pairs + p] = math.sqrt(K[0, l * pairs + p])
-                inverse_t[l * pairs + p] = reciprocal(scales[row])
                 for channel in range(len(K)):
                     tabulate(maps[channel], scales[row : row + 1], tables[channel][row : row + 1])
-            s[p] = scales[i[l, p]]
-        _shared_row(maps, tables, gain, bias, K, columns, i[l], s, flat, t, inverse_t, total)
+            for cell in range(p, cells, pairs):
+                rows[cell], work[0, cell] = i[l, p], scales[i[l, p]]
+        _shared_row(maps, tables, gain, bias, K, columns, rows, work, flat, t, total)
         for channel in range(len(K)):
             last = K[channel, columns * pairs :]
             for p in range(pairs):
@@ -105,8 +104,8 @@ def unshared_layers(
 
     K is (channels, pairs), and its first pairs are each of the points with itself. `lost` is Kahan's compensation.
     """
-    scales, work = np.empty(points), np.zeros((5, _CELLS))
-    s, t, rho, V, slope = work[0], work[1], work[2], work[3], work[4]
+    scales, work = np.empty(points), np.zeros((4, _CELLS + _PADDING))
+    s, t, V, slope = work[0], work[1], work[2], work[3]
     for layer in range(layers):
         for point in range(points):
             scales[point] = math.sqrt(K[0, point])
@@ -119,10 +118,9 @@ def unshared_layers(
             rows, columns, covariance = i[first:], j[first:], K[0, first:]
             for p in range(count):
                 s[p], t[p] = scales[np.uintp(rows[p])], scales[np.uintp(columns[p])]
-            for p in range(count):
-                rho[p] = correlation(covariance[p] * reciprocal(s[p] * t[p]))
             for channel in range(len(K)):
-                evaluate(maps[channel], tables[channel], rows, columns, s, t, rho, (slope if channel else V)[:count])
+                evaluate(maps[channel], tables[channel], rows, columns, s, t, covariance, work[2 + channel, :count])
+            for channel in range(len(K)):
                 cells, errors = K[channel, first:], lost[channel, first:]
                 for p in range(count):
                     step = forcing(V[p], slope[p] if channel else 0.0, cells[p], gain, bias) - errors[p]

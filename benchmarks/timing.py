@@ -1,0 +1,36 @@
+"""What the benchmarks share: side-by-side timing, and a table."""
+
+import platform
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from widelimit.numerics.pool import thread_count
+
+
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def race(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
+    """The best time of each job, run in turn. The pause lets BLAS's threads stop spinning before the next job."""
+    times = [[(time.sleep(0.2), seconds(job))[1] for job in jobs] for _ in range(rounds)]
+    return list(np.min(times, axis=0))
+
+
+def heading(*columns: str) -> None:
+    processor = platform.processor()
+    with suppress(OSError):
+        processor = Path("/proc/cpuinfo").read_text().split("model name")[1].splitlines()[0].strip("\t: ")
+    print(f"{processor}, {thread_count(None)} cores, NumPy {np.__version__}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
