@@ -131,7 +131,7 @@ def finish(ax: Axes, title: str, x_label: str, y_label: str, *, log: str = "", t
 def _decades(axis: Axis) -> None:
     low, high = axis.get_view_interval()
     steps = (
-        (1,) if high > 40 * low else (1, 2, 5) if high > 12 * low else (1, 2, 3, 5) if high > 3 * low else range(1, 10)
+        (1,) if high > 40 * low else (1, 2, 5) if high > 12 * low else (1, 2, 3, 5) if high > 6 * low else range(1, 10)
     )
     axis.set_major_locator(LogLocator(subs=list(steps), numticks=7))
     axis.set_minor_locator(NullLocator())

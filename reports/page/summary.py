@@ -58,16 +58,17 @@ def _group(claim: Result) -> str:
 
 def summarise(claims: Sequence[Result], *, complete: bool, is_specialised: bool) -> Summary:
     """Only the paper's theorems set the answer, so that no number of typos can outweigh one of them."""
+    rows = {claim.id: claim for claim in claims}
     printed = [claim for claim in claims if claim.place]
     theorems = [claim for claim in printed if claim.kind == "theorem"]
     groups = {name: found for name in _GROUPS if (found := [claim for claim in theorems if _group(claim) == name])}
     refuted = [claim for claim in printed if claim.verdict == "refuted" and claim.kind != "theorem"]
-    by_fault = {fault: [claim for claim in refuted if _gravity(claim) == fault] for fault in FAULTS}
+    by_fault = {fault: [claim for claim in refuted if _gravity(claim, rows) == fault] for fault in FAULTS}
     if theorems:
         scope = counted(len(theorems), "main result")
         parts = [counted(len(found), *_GROUPS[name]) for name, found in groups.items()]
         opening = f"Of {'its ' + scope if complete else 'the ' + scope + ' in this run'}, {_listed(parts)}."
-        sentences = [opening, *_consequences(groups, {claim.id: claim for claim in claims})]
+        sentences = [opening, *_consequences(groups, rows)]
     else:
         verdicts = Counter(claim.verdict.replace("error", "crashed") for claim in claims)
         parts = [counted(count, verdict, verdict) for verdict, count in verdicts.items()] or ["none"]
@@ -81,9 +82,10 @@ def summarise(claims: Sequence[Result], *, complete: bool, is_specialised: bool)
     )
 
 
-def _gravity(claim: Result) -> str:
-    """A claim that the ledger expected to hold is not excused by the typo that it lists."""
-    return claim.fault if claim.fault and claim.expected in (None, "refuted") else "false-result"
+def _gravity(claim: Result, rows: dict[str, Result]) -> str:
+    """A true claim can list a typo too. If it is refuted all the same, that typo is no excuse."""
+    is_known = claim.expected == "refuted" or claim.id + CORRECTED in rows
+    return claim.fault if claim.fault and is_known else "false-result"
 
 
 def _answer(groups: set[str]) -> str:

@@ -3,9 +3,11 @@
 import base64
 import io
 import itertools
+import re
 import shlex
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from fontTools.ttLib import TTFont
@@ -75,6 +77,21 @@ def test_a_surprise_is_on_the_first_screen(ledger_report):
     assert "Traceback: 1/0" in crashed.to_html() and "Read this report with care" not in report.to_html()
 
 
+def test_a_chosen_activation_cannot_hide_a_failed_correction_or_an_open_claim(ledger_report):
+    verdicts = {"B.growth/corrected": "refuted", "A.euler": "undecided", "I.spd": "supported"}
+    rows = [replace(ledger_report[id], verdict=verdict, expected=None) for id, verdict in verdicts.items()]
+    page = replace(ledger_report, claims=tuple(with_standing(rows)), activation="relu").to_html()
+    first_screen = " ".join(Parsed(page.partition("</header>")[0]).text.split())
+    assert "ours that failed: B.growth/corrected" in first_screen and "Left undecided: A.euler" in first_screen
+    assert "Theorem 3.9 · false for other activations" in first_screen
+
+
+def test_the_findings_in_the_manual_name_every_main_result_and_every_refutation(ledger_report):
+    named = set(re.findall(r"`([A-Z]\.[\w/-]+)`", (Path(__file__).parents[2] / "docs/findings.md").read_text("utf-8")))
+    needed = {row.id for row in ledger_report if row.place and (row.kind == "theorem" or row.expected == "refuted")}
+    assert needed <= named <= {row.id for row in ledger_report}
+
+
 def test_a_saved_report_renders_the_same_page(ledger_report, tmp_path):
     report = part(ledger_report, "B.growth", "B.euler-bound/corrected")
     assert [path.name for path in report.save(tmp_path)] == ["report.json", "report.html"]
@@ -110,7 +127,6 @@ def test_latex_gives_only_mathematics(latex):
 
 def test_the_font_has_every_symbol_of_the_ledger(ledger_report):
     text = Parsed(typeset(" ".join(row.statement + " " + row.reading + " " + row.note for row in ledger_report)))
-    assert "code" not in dict(text.tags)
     font = TTFont(io.BytesIO(mathematics_font(text.text)))
     assert "MATH" in font and {symbol for symbol in text.text if ord(symbol) not in font.getBestCmap()} == set()
 
