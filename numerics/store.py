@@ -62,11 +62,13 @@ def store_kernel(
                 store[block[::-1]] = values.T
 
         missing = [
-            (r, c)
-            for r, c in all_blocks(job, size)
-            if not (is_written(r, c) and is_written(*(c, r) if job.symmetric else (r, c)))
+            block
+            for block in all_blocks(job, size)
+            if not is_written(*block) or (job.symmetric and not is_written(*block[::-1]))
         ]
         compute_blocks(job, missing, write, client)
+        for torn in work.glob("c/*/*.partial"):  # Zarr's scratch files, from a run that was killed
+            torn.unlink()
         work.rename(target)
     return target
 

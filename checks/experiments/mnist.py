@@ -40,7 +40,7 @@ class Images(NamedTuple):
         X = gaussian_filter(X, choice["blur"], axes=range(1, min(X.ndim, 3)), output=X).reshape(len(X), -1)
         X -= X.mean(axis=1, keepdims=True)
         spread = np.sqrt(np.einsum("ij,ij->i", X, X) / X.shape[1])[:, None]
-        return np.divide(X, spread, out=X, where=spread > 0)
+        return np.asarray(np.divide(X, spread, out=X, where=spread > 0))
 
 
 Classifier = Callable[[Images], NDArray[np.bool_]]  # whether it gets each image right
@@ -94,7 +94,7 @@ def mnist(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
     curves: dict[str, dict[str, Any]] = {}
     for name in sizes["curves"]:
         grids = [inputs | (scales if name == "shared" else {}) | {"noise": sizes["noises"]}] * len(counts)
-        fit = partial(study.process, name == "shared")
+        fit: Callable[[int, Keywords], Classifier] = partial(study.process, name == "shared")
         if name == "network":
             earlier = next(iter(curves.values()))["chosen"] if curves else [None] * len(counts)
             grids = [({key: [c[key]] for key in inputs} if c else inputs) | {"rate": sizes["rates"]} for c in earlier]

@@ -102,7 +102,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, _Estimator):  # type: ignore
     absolute variance, and nothing else is added to the diagonal. Several outputs are independent.
 
     `tune` names what to choose by marginal likelihood, among sigma_u, sigma_w, sigma_v, sigma_b, T and noise. True is
-    all of those that do not start at 0. The values in use are `model_` and `noise_`.
+    all of those, less any that start at 0 or only repeat another. The values in use are `model_` and `noise_`.
 
     With `kind="ntk"`, `predict` is the mean output of infinitely wide networks after `training_time` of gradient flow
     on ½ Σ (f(x) - y)² + ½ noise ‖θ - θ₀‖². That is no posterior, so there is no variance, sample or likelihood.

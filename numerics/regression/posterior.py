@@ -62,7 +62,7 @@ class Posterior:
     @property
     def log_marginal_likelihood(self) -> float:
         """-½ (yᵀA⁻¹y + log det 2πA), summed over the outputs."""
-        count, outputs = self.Y.shape
+        count, outputs = map(int, self.Y.shape)
         volume = self._factor.log_determinant + count * math.log(2 * math.pi)
         return -0.5 * (float(np.vdot(self.Y, self.weights)) + outputs * volume)
 
@@ -112,7 +112,7 @@ def _flow(prior: Prior, X: Array, Y: Array, time: float) -> Array:
     """A⁻¹(I - exp(-time · A)) Y, which is defined for a singular A too."""
     require_memory(40 * len(X) ** 2, f"A finite training time on {len(X):,} rows", "fit fewer rows, or train forever")
     gram = prior.gram(X)
-    if time * prior.tol * gram.diagonal().max() > 1:
+    if prior.tol * gram.diagonal().max() * time > 1 + prior.noise * time:
         raise InputError(f"training_time is {time:g}, more than a kernel at tol={prior.tol:g} resolves; leave it out.")
     values, vectors = np.linalg.eigh(gram)
     rates = np.maximum(values, 0) + prior.noise
@@ -136,7 +136,7 @@ def _factorise(prior: Prior, X: Array) -> Cholesky:
 
 def _structural(model: Model, X: Array) -> tuple[str, tuple[int, ...]] | None:
     found = find_dependence(model, X)
-    return found and (found.text, found.rows)
+    return (found.text, found.rows) if found else None
 
 
 def _numerical(null_vector: Array, tol: float) -> tuple[str, tuple[int, ...]]:

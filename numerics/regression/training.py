@@ -35,7 +35,7 @@ def outputs(model: ResNet, parameters: Parameters, X: Array) -> Array:
 def train(model: ResNet, X: Array, Y: Array, *, width: int, epochs: int, rate: float, seed: int) -> Parameters:
     """The parameters after `epochs` passes over the data, in float32. The step rises to `rate`, then falls to 0."""
     drawn = Network(model, width, X.shape[1], Y.shape[1], seed).parameters
-    parameters = Parameters(*(part.astype(np.float32) for part in drawn))
+    parameters = Parameters._make(part.astype(np.float32) for part in drawn)
     means, squares = ([np.zeros_like(part) for part in parameters] for _ in range(2))
     steps = epochs * math.ceil(len(X) / BATCH)
     for step, rows in enumerate(_batches(len(X), epochs, np.random.default_rng(seed)), 1):

@@ -9,21 +9,29 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, minimize
 
 from widelimit.errors import ConvergenceError, InputError, WidelimitError, require_choice
+from widelimit.numerics.certificates.structure import active_blocks
 from widelimit.numerics.inputs import Array
 from widelimit.numerics.regression.posterior import Posterior, Prior
 from widelimit.progress import progress_bar
 
-_RANGES = {"sigma_u": 1e4, "sigma_w": 1e2, "sigma_v": 1e8, "sigma_b": 1e4, "T": 1e2, "noise": 1e16}  # as factors
-_MOST_GROWTH = 8.0  # σw·T, beyond which a kernel is slow and hardly changes shape
+_RANGES = {"sigma_u": 1e4, "sigma_w": 1e2, "sigma_v": 1e4, "sigma_b": 1e4, "T": 1e2, "noise": 1e16}  # as factors
+_MOST_GROWTH = 4.0  # σw·T, unless it starts higher: beyond this a kernel is slow, and its shape changes little
 _FITS_EACH = 150
 _LEAST_NOISE = 100  # times tol and the kernel's size, so that the kernel's own error does not steer the search
+_ROUGHEST_TOL, _ERROR_OVER_NOISE = 1e-6, 1e-4  # during the search, a kernel is only as accurate as the noise needs
 
 
 def names_to_tune(prior: Prior, tune: Any) -> list[str]:
-    """`tune` is True for every hyperparameter that does not start at 0, False for none, or their names."""
+    """`tune` is True for every hyperparameter that is free to matter, False for none, or their names."""
     start = vars(prior.model) | {"noise": prior.noise}
     if isinstance(tune, bool | np.bool_):
-        names = [name for name in _RANGES if tune and start[name] and (name != "T" or start.get("step") is None)]
+        unbiased = prior.model.sigma_b == 0  # then T only multiplies σw, and for a homogeneous φ, σu only multiplies σv
+        idle = {
+            "T": unbiased or start.get("step") is not None,
+            "sigma_u": unbiased and prior.model.activation.homogeneity == 1,
+            "sigma_w": not active_blocks(prior.model),
+        }
+        names = [name for name in _RANGES if tune and start[name] and not idle.get(name)]
     else:
         names = list(tune) if isinstance(tune, Iterable) and not isinstance(tune, str) else [tune]
     for name in names:
@@ -37,20 +45,28 @@ def names_to_tune(prior: Prior, tune: Any) -> list[str]:
 
 def tuned(prior: Prior, X: Array, Y: Array, names: list[str]) -> Prior:
     """A local maximum of the marginal likelihood, by COBYQA in the logarithms of the named hyperparameters."""
-    start, budget = vars(prior.model) | {"noise": prior.noise}, _FITS_EACH * len(names)
+    budget, size = _FITS_EACH * len(names), float(np.mean(Y**2))
+    start = vars(prior.model) | {"noise": max(prior.noise, size / 100) if "sigma_v" in names else prior.noise}
 
-    def moved(logs: Array) -> Prior:
-        values = {name: start[name] * math.exp(log) for name, log in zip(names, logs, strict=True)}
+    def moved(logs: Array, searching: bool) -> Prior:
+        values: dict[str, Any] = {name: start[name] * math.exp(log) for name, log in zip(names, logs, strict=True)}
         noise = values.pop("noise", prior.noise)
         model = replace(prior.model, **values)
+        variances = replace(prior, model=model, tol=max(prior.tol, _ROUGHEST_TOL)).diagonal(X)
+        if "sigma_v" in names and variances.any() and size:
+            # Its coordinate is f's size relative to y's, which moves on its own when the other σ's change.
+            gain = model.sigma_v / start["sigma_v"] * math.sqrt(size / variances.mean())
+            model, variances = replace(model, sigma_v=gain * model.sigma_v), gain**2 * variances
+        largest = float(variances.max())
         if "noise" in names:
-            noise = max(noise, _LEAST_NOISE * prior.tol * replace(prior, model=model).diagonal(X).max())
-        return replace(prior, model=model, noise=noise)
+            noise = max(noise, _LEAST_NOISE * prior.tol * largest)
+        rough = min(_ROUGHEST_TOL, _ERROR_OVER_NOISE * noise / largest) if searching and largest else 0
+        return replace(prior, model=model, noise=noise, tol=max(prior.tol, rough))
 
     def loss(logs: Array) -> float:
         advance()
         try:
-            found = -Posterior(moved(logs), X, Y).log_marginal_likelihood / Y.size
+            found = -Posterior(moved(logs, True), X, Y).log_marginal_likelihood / Y.size
         except WidelimitError:
             if not losses:  # the start itself is at fault
                 raise
@@ -73,4 +89,4 @@ def tuned(prior: Prior, X: Array, Y: Array, names: list[str]) -> Prior:
         )
     if not result.success:
         raise ConvergenceError(f"Tuning did not settle in {result.nfev} fits; tune fewer names, or start nearer.")
-    return moved(result.x)
+    return moved(result.x, False)

@@ -77,7 +77,8 @@ def kernel(
             require_disk(8 * shape[0] * shape[1], out)
             with whole_file(out) as scratch:
                 matrix = np.lib.format.open_memmap(scratch, "w+", np.float64, shape)
-                kernels.kernel(model, X, Y, kind, tol, method, out=matrix, threads=threads, client=client).flush()  # type: ignore[attr-defined]
+                kernels.kernel(model, X, Y, kind, tol, method, out=matrix, threads=threads, client=client)
+                matrix.flush()
                 del matrix
     print(f"Wrote {out}: the {shape[0]:,} × {shape[1]:,} {kind} kernel, from {X.shape[1]:,} features.")
 

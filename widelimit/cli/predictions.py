@@ -22,12 +22,12 @@ def predict(known: Dataset, asked: Dataset, parameters: dict[str, Any], standard
     classify = known.y.ndim == 1
     features, values = (StandardScaler(with_mean=standardize, with_std=standardize) for _ in range(2))
     X, points = features.fit_transform(known.X.astype(float, copy=False)), features.transform(asked.X.astype(float))
-    estimator = (GPClassifier if classify else GPRegressor)(**parameters)
+    estimator = GPClassifier(**parameters) if classify else GPRegressor(**parameters)
     try:
         estimator.fit(X, known.y if classify else values.fit_transform(known.y))
     except SingularKernelError as error:
         raise InputError(f"{error}{known.locate(error.rows)}") from error
-    regressor = estimator.regressor_ if classify else estimator
+    regressor = estimator.regressor_ if isinstance(estimator, GPClassifier) else estimator
     posterior = parameters["kind"] == "nngp"
     mean, std = regressor.predict(points, return_std=True) if posterior else (regressor.predict(points), None)
 
@@ -62,7 +62,8 @@ def _classes(classes: NDArray[Any], mean: Array, std: Array | None, truth: Any) 
 
 def _values(known: Dataset, mean: Array, spreads: tuple[Array, Array] | None, truth: Any) -> tuple[Columns, list[str]]:
     parts = {"prediction": mean} | ({} if spreads is None else {"std": spreads[0], "std_with_noise": spreads[1]})
-    columns, lines = {}, []
+    columns: Columns = {}
+    lines = []
     for k, target in enumerate(known.targets):
         suffix = f" {target}" if len(known.targets) > 1 else ""
         columns |= {name + suffix: part[:, k] for name, part in parts.items()}

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from widelimit.output import whole_file
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?", "inf", "-inf"}
+_MISSING = re.compile(r"|n/?a|nan|null|\?|-?inf|#(n/a|div/0!|value!|ref!|name\?|num!|null!|##+)")
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def is_number(cell: str) -> bool:
@@ -23,13 +23,13 @@ def as_number(cell: str) -> float:
 
 
 def is_grouped(cell: str) -> bool:
-    """Whether the cell is like 1,234, which is a thousand in one country and about 1 in another."""
+    """Whether the cell is like 1,234 or 1.234, which is a thousand in one country and about 1 in another."""
     return bool(_GROUPED.fullmatch(cell.strip()))
 
 
 def is_missing(cell: str) -> bool:
-    """Whether the cell is empty, or is a usual way to say so."""
-    return cell.strip().casefold() in _MISSING
+    """Whether the cell is empty, says so in a usual way, or is a spreadsheet's error."""
+    return bool(_MISSING.fullmatch(cell.strip().casefold()))
 
 
 def name_key(name: str) -> str:

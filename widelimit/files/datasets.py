@@ -1,5 +1,6 @@
 """Points and targets, from any file that the commands read."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -197,7 +198,9 @@ def _dataset(
 
 def _key(label: str) -> object:
     """Equal for two spellings of one label, such as 1 and 1.0."""
-    return as_number(label) if is_number(label) and len(label) < 16 else " ".join(label.casefold().split())
+    if is_number(label) and len(label) < 16:  # a longer one might be rounded into its neighbour
+        return as_number(label)
+    return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFKC", label).casefold().split())))
 
 
 def _spellings(path: Path, labels: NDArray[Any]) -> dict[object, str]:

@@ -66,7 +66,10 @@ def _sample(path: Path) -> tuple[str, list[Row]]:
 
 
 def _is_remark(cells: list[str]) -> bool:
-    return cells[0].startswith(("#", "sep="))
+    """A comment, or a spreadsheet's line for the separator. A row of data may start with #1 or #N/A."""
+    if is_missing(cells[0]) or not cells[0].startswith(("#", "sep=")):
+        return False
+    return cells[0].split()[0] == "#" or not any(map(is_number, cells))
 
 
 class Table:
@@ -102,7 +105,7 @@ class Table:
     def _header(self, above: list[Row], first: Row, width: int, header: bool | None) -> tuple[list[str] | None, int]:
         """The names of the columns, and the row on which the data start."""
         full = [number for number, cells in above if len(cells) >= width and not _is_remark(cells)]
-        number, names = above[-1] if above else (0, ["#"])
+        number, names = next((row for row in above if row[0] in full), above[-1] if above else (0, ["#"]))
         if header is False:
             return None, min([*full, first[0]])
         if len(full) > 1:
@@ -143,9 +146,9 @@ class Table:
     def read(self, numeric: Sequence[int], label: int | None = None) -> tuple[Array, list[str], Sequence[int]]:
         """The `numeric` columns, the text of the `label` column, and each row's number in the file."""
         values, labels, numbers = array("d"), [], array("q")
-        marks: dict[str, str] = {}  # where each way to write a number is first met
+        marks: dict[str, str] = {}  # where each decimal mark is first met, with a ? if it might set thousands apart
         for number, cells in _rows(self.path, self._separator):
-            if number < self._start or (len(cells) == 1 < self._width and cells[0].startswith("#")):
+            if number < self._start or (len(cells) == 1 < self._width and _is_remark(cells)):
                 continue
             if stray := [k for k in (*range(self._margin), *range(self._width, len(cells))) if cells[k:] and cells[k]]:
                 raise InputError(f"{self._at(number, stray[0], cells)}, outside the table's columns; check that row.")
@@ -158,20 +161,16 @@ class Table:
                 labels.append(cells[label].strip())
         if not numbers:
             raise InputError(f"{self.path} has a header and no rows; pass a table with one row for each point.")
-        if "comma" in marks and "point" in marks:
-            raise InputError(f"{marks['comma']}, but {marks['point']}; use one decimal mark, and no other separator.")
-        if "grouped" in marks and "comma" not in marks:
-            raise InputError(
-                f"{marks['grouped']}, whose comma may mark thousands or decimals; save numbers with a decimal point, "
-                "and no separator of thousands."
-            )
+        self._require_one_decimal_mark(marks)
         return np.frombuffer(values).reshape(len(numbers), len(numeric)), labels, numbers
 
     def _numbers(self, number: int, cells: list[str], columns: Sequence[int], marks: dict[str, str]) -> list[float]:
         wanted = [cells[k] for k in columns]
         text = "".join(wanted)
-        if "point" not in marks and "." in text:
-            marks["point"] = self._at(number, next(k for k in columns if "." in cells[k]), cells)
+        for mark in ".,":
+            for k in columns if mark not in marks and mark in text else ():
+                if mark in cells[k] and (key := mark + "?" * is_grouped(cells[k])) not in marks:
+                    marks[key] = self._at(number, k, cells)
         with suppress(ValueError):
             values = list(map(float, wanted))
             if math.isfinite(sum(values)) and "_" not in text:
@@ -187,9 +186,18 @@ class Table:
                         f"write a plain number, or leave the column out with --ignore (classes need --classify){hint}"
                     )
                 raise InputError(f"{self._at(number, k, cells)}, where a number belongs; {remedy}.")
-            if "," in cell and (mark := "grouped" if is_grouped(cell) else "comma") not in marks:
-                marks[mark] = self._at(number, k, cells)
         return list(map(as_number, wanted))
+
+    def _require_one_decimal_mark(self, marks: dict[str, str]) -> None:
+        point, comma = (marks.get(mark) or marks.get(mark + "?") for mark in ".,")
+        if point and comma:
+            raise InputError(f"{comma}, but {point}; use one decimal mark, and no separator of thousands.")
+        # Where semicolons separate cells, points usually separate thousands.
+        if (comma and "," not in marks) or (point and "." not in marks and self._separator == ";"):
+            raise InputError(
+                f"{comma or point}, which may mark thousands or decimals; save the file with commas between cells, "
+                "decimal points, and no separator of thousands."
+            )
 
     def _at(self, number: int, column: int, cells: list[str]) -> str:
         name, cell = self.name(column), cells[column].strip()
