@@ -23,3 +23,10 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror or error}; choose another location.") from error
+
+
+def require_writable(folder: Path) -> None:
+    """Refuse a folder that cannot be made or written. Call it before minutes of work, not after."""
+    existing = next(filter(os.path.exists, (folder.absolute(), *folder.absolute().parents)))
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise InputError(f"Cannot write into {folder}: {existing} is not a writable folder; choose one that is.")

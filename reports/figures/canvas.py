@@ -42,7 +42,7 @@ _STYLE: dict[str, Any] = {
     "axes.edgecolor": GREY,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.formatter.limits": (-4, 4),
+    "axes.formatter.limits": (-3, 4),
     "axes.formatter.useoffset": False,
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from widelimit import __version__
 from widelimit.errors import InputError
-from widelimit.output import whole_file
+from widelimit.output import require_writable, whole_file
 from widelimit.reports.figures import from_experiment
 from widelimit.reports.figures.canvas import FORMATS, Data, draw
 
@@ -21,9 +21,7 @@ def output_path(out: Path, name: str, formats: Sequence[str]) -> Path:
         raise InputError(
             f"Cannot write {path.suffix} files; name a folder, or a file ending in .{', .'.join(formats)}."
         )
-    existing = next(folder for folder in path.absolute().parents if folder.exists())
-    if not existing.is_dir():
-        raise InputError(f"Cannot write {path}: {existing} is a file; choose another location.")
+    require_writable(path.parent)
     return path
 
 

@@ -18,7 +18,8 @@ def mnist(data: Data) -> Drawing:
 
     caption = (
         f"Data: {data['dataset']}. Settings are chosen on {data['validation']:,} validation examples, and accuracy is "
-        f"measured on {data['test']:,} others. Bars are two standard errors either way."
+        f"measured on {data['test']:,} others. Bars are two standard errors either way, from the test set's size. "
+        "The width is the trained network's."
     )
     panels = [lambda ax: curves(ax, mistakes=False), lambda ax: curves(ax, mistakes=True)]
     return Drawing("Gaussian processes and a trained network", caption, panels)

@@ -53,7 +53,7 @@ def test_render_draws_again_without_computing(widelimit, tmp_path, monkeypatch):
         ("experiment figure", "choose one of"),
         ("experiment euler --profile huge", "quick, standard, paper"),
         ("experiment euler --out a.jpg", ".svg, .png, .pdf"),
-        ("experiment euler --out cut.json/a.svg", "is a file"),
+        ("experiment euler --out cut.json/a.svg", "not a writable folder"),
         ("experiment euler --width 0", "at least 1"),
         ("experiment euler --width 1,000", "as in width=200"),
         ("experiment euler --networks 5", "choose one of width"),
