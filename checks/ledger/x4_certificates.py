@@ -1,0 +1,45 @@
+"""Our certificates, against the compiled kernel. Every verdict on definiteness relies on them."""
+
+import numpy as np
+
+from widelimit.checks.claims import claim
+from widelimit.checks.comparisons import Comparison, at_most, equal
+from widelimit.checks.conditions import LIPSCHITZ
+from widelimit.checks.definiteness import described
+from widelimit.checks.probes import probe
+from widelimit.checks.runs import Run
+from widelimit.numerics.certificates.certificate import certify
+from widelimit.numerics.inputs import Array
+from widelimit.numerics.kernels import kernel
+from widelimit.theory.models import ResNet
+
+_HALF = np.array([[1.0, 0.0], [0.0, 2.0], [0.5, 0.75]])  # binary fractions, so that negatives are exact
+
+
+@probe
+def certificate_fits_kernel(model: ResNet, X: Array) -> Comparison:
+    found, K = certify(model, X), kernel(model, X, method="direct")
+    error = 1e-10 * K.trace()  # the entries' tolerance bounds the error's norm by this
+    if found.null_vector is not None:
+        residual = np.linalg.norm(K @ found.null_vector) / np.linalg.norm(found.null_vector)
+        return equal(f"{described(model)}, the null vector's residual", residual, 0.0, tolerance=error)
+    if found.lower_bound is None:
+        return Comparison(None, "sampled", f"{described(model)}: {found.reason}")
+    what = f"{described(model)}, the certified bound and the least eigenvalue"
+    return at_most(what, found.lower_bound, np.linalg.eigvalsh(K)[0], slack=error)
+
+
+@claim(
+    "X.certificates",
+    title="Our certificates agree with the compiled kernel",
+    kind="step",
+    statement="The compiled Gram matrix sends a certified null vector to 0, and has no eigenvalue under a certified "
+    "lower bound.",
+    hypotheses=(LIPSCHITZ,),
+    uses=("X.recursion",),
+)
+def certificates(run: Run) -> None:
+    for phi in run.activations("erf", "abs", "relu"):
+        for depth, shared in ((0, True), (2, False), (2, True)):
+            model = ResNet(phi, depth, T=0.8, shared=shared, sigma_u=0.9, sigma_w=1.5, sigma_v=1.2)
+            run.case(certificate_fits_kernel, model=model, X=np.vstack([_HALF, -_HALF]))
