@@ -25,7 +25,9 @@ def from_extra(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except ImportError as error:
-        raise InputError(f"This needs {name}, which is not installed; install widelimit with its cluster extra.") from error
+        raise InputError(
+            f"This needs {name}, which is not installed; install widelimit with its cluster extra."
+        ) from error
 
 
 @contextmanager

@@ -100,3 +100,9 @@ def test_refusals_are_one_line_and_write_nothing(widelimit, arguments, message):
     status, _, err = widelimit(*arguments, *OPTIONS)
     assert status == 2 and message in err and err.count("\n") == 1
     assert [path.name for path in Path().iterdir()] == ["X.csv"]
+
+
+def test_numbered_classes_are_classified_on_request(widelimit):
+    save("train.csv", np.c_[X[:, :2], X[:, 0] > 0])
+    assert "pass --classify" in widelimit("gp", "train.csv", "train.csv", *OPTIONS)[1]
+    assert "Accuracy: 1.0000" in widelimit("gp", "train.csv", "train.csv", "--classify", *OPTIONS)[1]

@@ -7,6 +7,7 @@ import typer
 
 from widelimit.cli.options import model_options
 from widelimit.errors import InputError
+from widelimit.output import require_writable, whole_file
 
 if TYPE_CHECKING:
     from widelimit.theory.models import Model
@@ -36,8 +37,7 @@ def _require_output(out: Path, suffixes: tuple[str, ...], *inputs: Path | None) 
         raise InputError(f"--out is {out}; name a file that ends in {' or '.join(suffixes)}.")
     if out.is_dir() and out.suffix.lower() != ".zarr":
         raise InputError(f"--out is the folder {out}; name a file.")
-    if not next(folder for folder in out.absolute().parents if folder.exists()).is_dir():
-        raise InputError(f"Cannot write {out}: part of its path is a file; choose another location.")
+    require_writable(out.parent)
     if any(path and path.exists() and out.exists() and out.samefile(path) for path in inputs):
         raise InputError(f"--out is {out}, which is an input and would be lost; choose another name.")
 
@@ -64,7 +64,6 @@ def kernel(
     from widelimit.numerics import kernels
     from widelimit.numerics.cluster import connect
     from widelimit.numerics.store import require_disk, store_kernel
-    from widelimit.output import whole_file
 
     _require_output(out, (".npy", ".zarr"), file, against)
     model, layout = _model(keywords), Layout(header, array, ignore or ())

@@ -47,6 +47,8 @@ def predict(known: Dataset, asked: Dataset, parameters: dict[str, Any], standard
         unit = values.scale_ if standardize else 1.0
         noisy = None if std is None else (unit * std, unit * np.sqrt(std**2 + estimator.noise_))
         columns, scores = _values(known, values.inverse_transform(mean), noisy, asked.y)
+        if known.y.shape[1] == 1 and not (known.y % 1).any() and len(np.unique(known.y)) <= min(20, len(X) / 4):
+            summary.append("The target is a few whole numbers. If they stand for classes, pass --classify.")
     return columns, summary + (scores or ["The test file has no targets, so there is no score."])
 
 
