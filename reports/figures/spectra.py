@@ -50,6 +50,7 @@ def spectra(data: Data) -> Drawing:
     caption = (
         "The coefficients of φ in the orthonormal Hermite basis. Hollow marks on the floor are zeros. The first "
         "kernel is Σ aₙ²ρⁿ, and to be strictly positive definite on a sphere it needs infinitely many even terms and "
-        "infinitely many odd ones. An activation that is not a polynomial need only have one of the two."
+        "infinitely many odd ones. An activation that is not a polynomial "
+        "need only have one of the two, which is where Lemma D.3 fails."
     )
     return Drawing("Hermite spectra by parity", caption, [partial(by_parity, each) for each in data["spectra"]])

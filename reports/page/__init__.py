@@ -26,8 +26,9 @@ _NOTATION = (
     r"A ResNet of width $n$ has $h^0 = Ux$, then $h^l = h^{l-1} + \beta W^l \varphi(h^{l-1})$ for $l$ up to $L$, "
     r"and the output $f = v^\top \varphi(h^L)$. Its weights are Gaussian, with scales $\sigma_u$, $\sigma_w$ and "
     r"$\sigma_v$, and are shared if every $W^l$ is the same. The Neural ODE is its limit in depth at $\beta = T/L$. "
-    r"At infinite width, $K$ is the covariance of $h$, and $\Sigma^0$ is that of $h^0$. A printed statement that "
-    r"fails is shown beside its correction."
+    r"At infinite width, $K$ is the covariance of $h$, and $\Sigma^0$ is that of $h^0$. $V$ takes the covariance "
+    r"of two Gaussians $X$ and $Y$ to $E\,\varphi(X)\varphi(Y)$. A printed statement that fails is shown beside its "
+    r"correction."
 )
 
 

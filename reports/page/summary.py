@@ -67,6 +67,7 @@ def summarise(claims: Sequence[Result], *, complete: bool, is_specialised: bool)
     if theorems:
         scope = counted(len(theorems), "main result")
         parts = [counted(len(found), *_GROUPS[name]) for name, found in groups.items()]
+        parts = [f"all {parts[0]}"] if len(groups) == 1 and len(theorems) > 2 else parts
         opening = f"Of {'its ' + scope if complete else 'the ' + scope + ' in this run'}, {_listed(parts)}."
         sentences = [opening, *_consequences(groups, rows)]
     else:

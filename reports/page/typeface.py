@@ -42,7 +42,7 @@ _CONSTANTS = {
     "FractionDenominatorShiftDown": 345,
     "FractionDenominatorGapMin": 90,
     "OverbarVerticalGap": 120,
-    "RadicalVerticalGap": 80,
+    "RadicalVerticalGap": 130,
     "RadicalRuleThickness": 50,
     "RadicalExtraAscender": 50,
 }
