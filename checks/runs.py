@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from widelimit.checks.comparisons import Comparison, weakest
 from widelimit.checks.conditions import Condition
@@ -141,7 +142,8 @@ def examine(check: Callable[[Run], object], run: Run) -> dict[str, Any]:
     """Run a check, and return the fields of its `Result`."""
     start = time.perf_counter()
     try:
-        outcome = _excluded(run) or _gather(check, run)
+        with threadpool_limits(1, "blas"):  # workers own the cores, and sums must not depend on how many there are
+            outcome = _excluded(run) or _gather(check, run)
     except Exception as crash:
         summary = f"{type(crash).__name__}: {crash}".splitlines()[0]
         outcome = {"verdict": "error", "summary": summary, "traceback": traceback.format_exc()}

@@ -52,8 +52,8 @@ def euler_on_system(A: Array, start: Array, forcing: float, T: float, steps: int
 def euler(run: Run) -> None:
     for kappa, steps in (("1/10", 1), ("1", 10), ("3", 4)):
         run.case(euler_on_growth, kappa=kappa, steps=steps)
-    T, steps = decimals(0.05, 2, simplest=1), st.integers(1, 30)
-    run.search(euler_on_system, A=arrays(2, 2), start=arrays(2), forcing=decimals(-2, 2), T=T, steps=steps)
+    T, counts = decimals(0.05, 2, simplest=1), st.integers(1, 30)
+    run.search(euler_on_system, A=arrays(2, 2), start=arrays(2), forcing=decimals(-2, 2), T=T, steps=counts)
 
 
 @probe

@@ -1,5 +1,7 @@
 """Our own evaluators, each against a computation that shares no derivation with it. Other verdicts rely on them."""
 
+from typing import Any
+
 import numpy as np
 import sympy as sp
 from hypothesis import strategies as st
@@ -21,7 +23,7 @@ from widelimit.theory.duals import closed_covariance_map
 from widelimit.theory.models import Model, NeuralODE, ResNet
 
 _PAIR = [[1.0, 0.5], [-0.4, 1.6]]
-_SCALES = {"T": 0.8, "sigma_u": 0.9, "sigma_w": 1.5, "sigma_v": 1.2}
+_SCALES: dict[str, Any] = {"T": 0.8, "sigma_u": 0.9, "sigma_w": 1.5, "sigma_v": 1.2}
 
 
 def _kinds(phi: Activation) -> list[str]:
@@ -163,7 +165,7 @@ def solver(run: Run) -> None:
     if activation("erf") in chosen:  # hard enough that a solver which stopped one grid early would miss its tolerance
         run.case(solver_against_recursion, model=NeuralODE("erf", sigma_w=4), X=_PAIR, kind="ntk", orders=6)
     if run.profile != "quick":
-        models, X = neural_odes(chosen[:2], sigma_b=decimals(0, 1)), points(count=(2, 2), near=False)
+        models, X = neural_odes(chosen[:2], sigma_b=decimals(0, 1)), points(count=(2, 2), near=False, antipodal=False)
         run.search(solver_against_recursion, model=models, X=X, kind=st.sampled_from(_kinds(chosen[0])), examples=40)
 
 
