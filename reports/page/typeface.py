@@ -42,7 +42,7 @@ _CONSTANTS = {
     "FractionDenominatorShiftDown": 345,
     "FractionDenominatorGapMin": 90,
     "OverbarVerticalGap": 120,
-    "RadicalVerticalGap": 130,
+    "RadicalVerticalGap": 190,  # more than TeX's, since a browser rounds the bar to a whole pixel
     "RadicalRuleThickness": 50,
     "RadicalExtraAscender": 50,
 }
