@@ -47,8 +47,17 @@ def collapse_constant(model: NeuralODE, X: Array) -> Comparison:
 
 @probe
 def shared_stays_apart(model: NeuralODE, X: Array) -> Comparison:
-    limit, error = depth_limit(lambda L: _hidden(model, X, L) - first_covariance(model, X), 64)
-    return below("with shared weights, its error and the limit of Kᴸ(x,x) - Σ⁰(x,x)", error, limit.diagonal())
+    """Row by row, since each has its own scale. The growth is measured against σw²T²V, its first term in T."""
+
+    def apart(x: Array) -> Comparison:
+        start = first_covariance(model, x)
+        first_term = (model.sigma_w * model.T) ** 2 * covariance_map(model.activation, start, start, start, 1e-10)
+        if not first_term > 1e-6 * start:
+            return Comparison(None, "sampled", "φ is so small on this input that any growth is lost in rounding")
+        limit, error = depth_limit(lambda L: (_hidden(model, x, L) - start) / first_term, 64)
+        return below("with shared weights, its error and the limit of (Kᴸ(x,x) - Σ⁰(x,x))/σw²T²V", error, limit)
+
+    return every(*map(apart, X[:, None]))
 
 
 @probe
