@@ -3,15 +3,11 @@
 Every timed call fits its own interpolant. The first call of a process, which compiles or loads code, is shown apart.
 """
 
-import resource
-import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 
 import numpy as np
 import psutil
-from timing import heading, race, row, seconds
+from timing import alone, heading, peak_bytes, race, row, seconds
 
 import widelimit as wl
 from widelimit import numerics
@@ -63,8 +59,7 @@ def scale(count: int) -> tuple[float, float]:
     wl.kernel(RELU, X[:600])
     before = psutil.Process().memory_info().rss
     (best,) = race(partial(wl.kernel, RELU, X), rounds=3)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return best / count**2 * 1e9, (peak - before) / (8 * count**2)
+    return best / count**2 * 1e9, (peak_bytes() - before) / (8 * count**2)
 
 
 def main() -> None:
@@ -72,10 +67,9 @@ def main() -> None:
     against_the_product(X)
     against_appendix_k(X)
     heading("ReLU, N", "ns an entry", "peak extra memory / result")
-    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
-        for count in 2000, 5000, 10_000, 20_000:
-            time, memory = pool.submit(scale, count).result()
-            row(f"{count:,}", f"{time:.1f}", f"{memory:.2f}")
+    for count in 2000, 5000, 10_000, 20_000:
+        time, memory = alone(scale, count)
+        row(f"{count:,}", f"{time:.1f}", f"{memory:.2f}")
 
 
 if __name__ == "__main__":

@@ -3,16 +3,14 @@
 Run `python benchmarks/simulation.py`, or add `--short` to leave out the full ensembles and the large widths.
 """
 
-import resource
 import sys
-import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from timing import alone, heading, peak_bytes, race, row, seconds
 
 import widelimit as wl
 from widelimit.numerics.pool import thread_count
@@ -39,50 +37,37 @@ def numpy_on_threads(shared: bool, count: int) -> None:
         list(pool.map(partial(numpy_networks, shared, count // CORES), range(CORES)))
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The least of a few timings."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def simulation(shared: bool, method: str, networks: int, width: int = WIDTH) -> Callable[[], object]:
     return partial(wl.simulate, wl.ResNet("relu", DEPTH, shared=shared), X, width, networks, method=method)
 
 
 def wide(width: int) -> tuple[float, float]:
-    """Seconds for one shared network, and the peak memory of this whole process in GB."""
+    """Seconds for one shared network, and the peak memory of this whole process."""
     simulation(True, "matrix-free", 1, 10)()
-    elapsed = seconds(simulation(True, "auto", 1, width), 2)
-    return elapsed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return race(simulation(True, "auto", 1, width), rounds=2)[0], peak_bytes()
 
 
 def main() -> None:
-    print(f"First call, which compiles or loads: {seconds(simulation(True, 'auto', 1, 10), 1):.1f} s")
-    print(f"n = {WIDTH:,}, L = {DEPTH}, {CORES} cores. Each side times a subset, whose size is in brackets.")
-    print(f"{'weights':9}{'sampler':13}{'ms a network':>20}{'NumPy':>18}{'ratio':>9}{'target':>8}")
-    for shared, subset, ours, target in ((True, 20, 200, 6), (False, 1, 1000, 500)):
-        count = subset * CORES
-        layouts = partial(numpy_on_threads, shared, count), partial(numpy_networks, shared, count, 0)
-        baseline = min(map(seconds, layouts)) / count  # networks on threads, or BLAS on threads: the faster counts
-        for method, networks, goal in (("matrix-free", ours * CORES, target), ("dense", count, 1)):
-            each = seconds(simulation(shared, method, networks)) / networks
-            cells = f"{1e3 * each:.3f} ({networks})", f"{1e3 * baseline:.1f} ({count})"
-            name = "shared" if shared else "unshared"
-            print(f"{name:9}{method:13}{cells[0]:>20}{cells[1]:>18}{baseline / each:9.1f}{goal:8}")
+    first = seconds(simulation(True, "auto", 1, 10))
+    heading(f"n = {WIDTH:,}, L = {DEPTH}", "ms a network (networks timed)", "NumPy", "times faster")
+    for shared, subset, many in ((True, 20 * CORES, 200 * CORES), (False, CORES, 1000 * CORES)):
+        layouts = partial(numpy_on_threads, shared, subset), partial(numpy_networks, shared, subset, 0)
+        counts = {"matrix-free": many, "dense": subset}
+        times = race(*layouts, *(simulation(shared, method, count) for method, count in counts.items()), rounds=3)
+        baseline = min(times[:2]) / subset  # networks on threads, or BLAS on threads: the faster counts
+        for (method, count), total in zip(counts.items(), times[2:], strict=True):
+            cells = f"{1e3 * total / count:.3g} ({count:,})", f"{1e3 * baseline:.3g} ({subset})"
+            row(f"{'shared' if shared else 'unshared'}, {method}", *cells, f"{baseline * count / total:,.1f}")
+    print(f"\nFirst call {first:.1f} s, not counted.")
     if "--short" in sys.argv:
         return
 
     for shared in (True, False):
-        print(f"All {NETWORKS:,} networks, shared={shared}: {seconds(simulation(shared, 'auto', NETWORKS), 1):.1f} s")
-    print(f"{'width':>10}{'seconds':>10}{'µs a neuron':>13}{'peak GB':>10}   (one shared network; target 2.5 GB)")
+        print(f"All {NETWORKS:,} networks, shared={shared}: {seconds(simulation(shared, 'auto', NETWORKS)):.1f} s\n")
+    heading("Width of one shared network", "seconds", "µs a neuron", "peak GB")
     for width in (125_000, 250_000, 500_000, 1_000_000):
-        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as fresh:
-            elapsed, peak = fresh.submit(wide, width).result()
-        print(f"{width:10,}{elapsed:10.2f}{1e6 * elapsed / width:13.2f}{peak:10.2f}")
+        elapsed, peak = alone(wide, width)
+        row(f"{width:,}", f"{elapsed:.2f}", f"{1e6 * elapsed / width:.1f}", f"{peak / 1e9:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,15 @@
 """What the benchmarks share: side-by-side timing, and a table."""
 
 import platform
+import resource
+import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +26,16 @@ def race(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
     """The best time of each job, run in turn. The pause lets BLAS's threads stop spinning before the next job."""
     times = [[(time.sleep(0.2), seconds(job))[1] for job in jobs] for _ in range(rounds)]
     return list(np.min(times, axis=0))
+
+
+def alone(job: Callable[..., Any], *arguments: Any) -> Any:
+    """Run a job in a new process, so that its peak memory is its own."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(job, *arguments).result()
+
+
+def peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def heading(*columns: str) -> None:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from widelimit.checks.comparisons import Comparison
 from widelimit.checks.estimates import within_errors
+from widelimit.checks.oracles import natural_scale
 from widelimit.checks.runs import Run
 from widelimit.errors import ConvergenceError
 from widelimit.numerics.inputs import Array
@@ -58,13 +59,6 @@ def relative_errors(differences: Array, limit: Array) -> Array:
     return errors
 
 
-def entry_scales(covariance: ArrayLike) -> Array:
-    """√(Kᵢᵢ Kⱼⱼ), over the last two axes."""
-    roots = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))
-    scales: Array = roots[..., :, None] * roots[..., None, :]
-    return scales
-
-
 def bias_allowance(summary: Summary, scale: ArrayLike) -> float:
     """The relative bias allowed at this width. Networks too narrow for any expansion in 1/n are refused.
 
@@ -84,7 +78,7 @@ def near_limit(
     what: str, summary: Summary, limit: ArrayLike, alpha: float, *, scale: ArrayLike | None = None, slack: ArrayLike = 0
 ) -> Comparison:
     """The mean at one width is the limit, up to the O(1/n) bias and a further relative `slack`."""
-    scale = entry_scales(summary["mean"]) if scale is None else np.asarray(scale)
+    scale = natural_scale(summary["mean"]) if scale is None else np.asarray(scale)
     bias = (bias_allowance(summary, scale) + KERNEL_TOL + np.asarray(slack)) * scale
     mean, error, count = summary["mean"], summary["error"], summary["networks"]
     return within_errors(
@@ -97,7 +91,7 @@ def extrapolates_to(
 ) -> Comparison:
     """The means of two independent ensembles, extrapolated linearly in 1/n to n = ∞, are the limit."""
     narrow, wide = pair
-    scale = entry_scales(wide["mean"]) if scale is None else np.asarray(scale)
+    scale = natural_scale(wide["mean"]) if scale is None else np.asarray(scale)
     lever = narrow["width"] / (wide["width"] - narrow["width"])
     mean = (1 + lever) * wide["mean"] - lever * narrow["mean"]
     error = np.hypot((1 + lever) * wide["error"], lever * narrow["error"])

@@ -21,9 +21,10 @@ def first_covariance(model: Model, X: ArrayLike) -> Array:
     return np.asarray(model.sigma_u**2 * points @ points.T / points.shape[1] + model.sigma_b**2)
 
 
-def natural_scale(K: Array) -> Array:
-    """√(k(x,x) k(y,y)), to which tolerances are relative."""
-    return np.sqrt(np.outer(K.diagonal(), K.diagonal()))
+def natural_scale(K: ArrayLike) -> Array:
+    """√(k(x,x) k(y,y)) over the last two axes, to which tolerances are relative."""
+    roots = np.sqrt(np.diagonal(K, axis1=-2, axis2=-1))
+    return np.asarray(roots[..., :, None] * roots[..., None, :])
 
 
 def depth_limit(at_depth: Callable[[int], Array], depth: int, orders: int = 1) -> tuple[Array, float]:

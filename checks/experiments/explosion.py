@@ -6,7 +6,8 @@ import numpy as np
 
 from widelimit.checks.ensembles import as_resnet, network_count, scattered_inputs, shortened
 from widelimit.checks.experiments import Keywords, experiment, without
-from widelimit.checks.finite_width import entry_scales, seeds, summarise
+from widelimit.checks.finite_width import seeds, summarise
+from widelimit.checks.oracles import natural_scale
 from widelimit.errors import InputError
 from widelimit.numerics.kernels import kernel_path
 from widelimit.numerics.simulation.ensemble import simulate
@@ -44,7 +45,7 @@ def explosion(keywords: Keywords, sizes: Keywords, seed: int) -> dict[str, Any]:
             "simulated_variance": summarise(run.hidden[:, :, 0, 0], run.width),
             "simulated_log10_variance": summarise(np.log10(run.hidden[:, :, 0, 0]), run.width),
             "least_eigenvalue": np.linalg.eigvalsh(path)[:, 0],
-            "least_normalised": np.linalg.eigvalsh(path / entry_scales(path))[:, 0],
+            "least_normalised": np.linalg.eigvalsh(path / natural_scale(path))[:, 0],
             "outputs": shortened(run.outputs[:, 0]),
             "inputs": shortened(run.outputs[:, :, 0]),
         }

@@ -12,7 +12,8 @@ from widelimit.checks.experiments import Data
 from widelimit.checks.experiments.covariances import covariances
 from widelimit.checks.experiments.eigenvalues import eigenvalues
 from widelimit.checks.experiments.outputs import outputs
-from widelimit.checks.finite_width import FLOW_TOL, KERNEL_TOL, bias_allowance, entry_scales, gentle_sigma_w, near_limit
+from widelimit.checks.finite_width import FLOW_TOL, KERNEL_TOL, bias_allowance, gentle_sigma_w, near_limit
+from widelimit.checks.oracles import natural_scale
 from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
 from widelimit.numerics.inputs import Array
@@ -54,7 +55,7 @@ def euler_steps(run: Run) -> None:
 def _standardised(data: Data) -> tuple[Array, float]:
     """Three outputs at x and the first at x', whitened by the predicted covariance, and their variance's allowance."""
     K, first = np.array(data["predicted"]), np.array(data["outputs"])
-    allowance = bias_allowance(data["kernel"], entry_scales(data["kernel"]["mean"]))
+    allowance = bias_allowance(data["kernel"], natural_scale(data["kernel"]["mean"]))
     rest = np.array(data["other_input"]) - K[0, 1] / K[0, 0] * first[:, 0]
     return np.column_stack([first / np.sqrt(K[0, 0]), rest / np.sqrt(K[1, 1] - K[0, 1] ** 2 / K[0, 0])]), allowance
 

@@ -10,13 +10,12 @@ from widelimit.checks.finite_width import (
     KERNEL_TOL,
     UNEQUAL_POINTS,
     distinct_scales,
-    entry_scales,
     extrapolates_to,
     summarise,
     two_ensembles,
     wide_enough,
 )
-from widelimit.checks.oracles import depth_limit
+from widelimit.checks.oracles import depth_limit, natural_scale
 from widelimit.checks.probes import probe
 from widelimit.checks.runs import Run
 from widelimit.numerics.inputs import Array
@@ -86,7 +85,7 @@ def tangent_kernel_is_the_limit(model: Model, width: int, networks: int, seed: i
         return 2 * network.at_depth(_DEPTH).tangent_kernel(X) - network.at_depth(_DEPTH // 2).tangent_kernel(X)
 
     if isinstance(model, NeuralODE):
-        scale = entry_scales(limit)
+        scale = natural_scale(limit)
         _, slack = depth_limit(lambda depth: kernel(ResNet(**vars(model), depth=depth), X, kind="ntk") / scale, _DEPTH)
     for sizes in two_ensembles(width, networks, seed):
         drawn = (Network(model, sizes["width"], X.shape[1], seed=sizes["seed"], index=i) for i in range(networks))

@@ -11,11 +11,11 @@ from widelimit.checks.finite_width import (
     UNEQUAL_POINTS,
     bias_allowance,
     distinct_scales,
-    entry_scales,
     extrapolates_to,
     near_limit,
     summarise,
 )
+from widelimit.checks.oracles import natural_scale
 
 
 def dense(model, width, networks):
@@ -27,7 +27,7 @@ def dense(model, width, networks):
 def test_the_allowance_exceeds_the_measured_bias(phi, shared):
     model = distinct_scales(wl.activation(phi), depth=3, shared=shared, sigma_b=0.4)
     limit, found = wl.kernel(model, UNEQUAL_POINTS), dense(model, 16, 30_000)
-    scale = entry_scales(limit)
+    scale = natural_scale(limit)
     assert ((abs(found["mean"] - limit) + 2 * found["error"]) / scale).max() < bias_allowance(found, scale)
 
 

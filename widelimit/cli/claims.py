@@ -1,6 +1,5 @@
 """`verify`, `claims` and `explain`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 from rich.console import Console
 
 from widelimit.errors import InputError
+from widelimit.output import require_writable
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Claim ids or section letters. Without any, every claim.")]
 Activation = Annotated[str | None, typer.Option(help="Judge the claims for this name or formula in x alone.")]
@@ -31,9 +31,7 @@ def verify(
     if junit and junit.is_dir():
         raise InputError(f"--junit is the folder {junit}; name a file, such as {junit / 'junit.xml'}.")
     for folder in (out, *([junit.parent] if junit else [])):  # before minutes of work, not after
-        existing = next(filter(os.path.exists, (folder.absolute(), *folder.absolute().parents)))
-        if not (existing.is_dir() and os.access(existing, os.W_OK)):
-            raise InputError(f"Cannot write into {folder}: {existing} is not a writable folder; choose one that is.")
+        require_writable(folder)
     report = verification.verify(ids, activation, profile, seed, jobs=jobs)
     Console().print(verdict_table(report))
     written = report.save(out) + ([report.save_junit(junit)] if junit else [])
