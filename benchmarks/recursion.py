@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from timing import heading, race, row, seconds
+from timing import heading, race, row
 
 import widelimit as wl
 from widelimit.numerics.inputs import Array
@@ -17,19 +17,16 @@ def relu_map(a: Array, c: Array, b: Array) -> Array:
 
 
 def main() -> None:
-    model = wl.ResNet("relu", 100, sigma_u=1.3, sigma_w=1.1, sigma_v=0.7)
     generator = np.random.default_rng(0)
-    X = generator.standard_normal((160, 10)) * generator.uniform(0.5, 2, (160, 1))
-    compiled = partial(wl.kernel, model, X, method="direct")
-    baseline = partial(numpy_kernel, relu_map, model, X)
-    first = seconds(lambda: wl.kernel(model, X[:2]))
-    plain, one, two = race(baseline, partial(compiled, threads=1), partial(compiled, threads=2), rounds=3)
-    cells = len(X) * (len(X) - 1) / 2 * model.depth**2
-    heading("N = 160, L = 100", "seconds", "ns a cell", "ratio")
-    row("NumPy", f"{plain:.3f}", f"{plain / cells * 1e9:.2f}", "")
-    row("compiled, one thread", f"{one:.3f}", f"{one / cells * 1e9:.2f}", f"{plain / one:.1f} × NumPy")
-    row("compiled, two threads", f"{two:.3f}", f"{two / cells * 1e9:.2f}", f"{one / two:.2f} × one thread")
-    print(f"\nLargest difference {np.abs(compiled() - baseline()).max():.1e}. First call {first:.1f} s, not counted.")
+    X = generator.standard_normal((200, 10)) * generator.uniform(0.5, 2, (200, 1))
+    heading("N = 200, L = 100", "NumPy, s", "one thread, s", "times faster", "two threads", "difference")
+    # Without a bias, ReLU's table of K is symmetric and we compute half of it. With one, both sides do the same cells.
+    for name, sigma_b in ("ReLU", 0), ("ReLU with a bias", 0.2):
+        model = wl.ResNet("relu", 100, sigma_u=1.3, sigma_w=1.1, sigma_v=0.7, sigma_b=sigma_b)
+        compiled, baseline = partial(wl.kernel, model, X, method="direct"), partial(numpy_kernel, relu_map, model, X)
+        difference = np.abs(compiled() - baseline()).max()
+        plain, one, two = race(baseline, partial(compiled, threads=1), partial(compiled, threads=2))
+        row(name, f"{plain:.2f}", f"{one:.3f}", f"{plain / one:.1f}", f"{one / two:.2f} × one", f"{difference:.0e}")
 
 
 if __name__ == "__main__":

@@ -6,9 +6,8 @@ from widelimit.lazy import exports
 
 if TYPE_CHECKING:
     from widelimit.numerics.certificates.certificate import Certificate
-    from widelimit.numerics.lookup import LookupTable
-
     from widelimit.numerics.kernels import diffusion_kernel, kernel_diagonal, kernel_path, two_time_kernel
+    from widelimit.numerics.lookup import LookupTable
     from widelimit.numerics.precise import covariance_map, dual, hermite_coefficient
     from widelimit.numerics.precise_recursion import precise_kernel
     from widelimit.numerics.simulation.ensemble import Simulation

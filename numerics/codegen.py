@@ -16,15 +16,24 @@ from widelimit.numerics.translate import IMPORTS, translate
 from widelimit.output import whole_file
 from widelimit.theory.activations import Activation, x
 
+# Short loops, each on two halves at once, keep the processor busier than one long chain of dependent steps.
 _TEMPLATE = """{imports}
-from widelimit.numerics.compiler import addressable
+from widelimit.numerics.compiler import addressable, inline
+
+
+@inline
+def value({scalars}):
+    return {value}
 
 
 @addressable("{signature}")
 def loop({arrays}, out, n):
-    for i in range(n):
-        {scalars} = {elements}
-        out[i] = {value}
+    {first_pass}
+    half = n // 2
+    for i in range(half):
+        out[i], out[i + half] = value({at[i]}), value({at[i + half]})
+    if n % 2:
+        out[n - 1] = value({at[n - 1]})
 """
 _lock = threading.Lock()
 
@@ -48,16 +57,21 @@ class Elementwise:
 
 
 @cache
-def compile_expression(expr: sp.Expr, *symbols: sp.Symbol) -> Elementwise:
-    """`expr` as a vectorised loop over arrays of `symbols`."""
-    names = {symbol: f"v{k}" for k, symbol in enumerate(symbols)}
+def compile_expression(
+    expr: sp.Expr, *symbols: sp.Symbol, first: tuple[sp.Symbol, sp.Expr] | None = None
+) -> Elementwise:
+    """`expr` as a vectorised loop over arrays of `symbols`. `first` defines one more symbol, in a pass of its own."""
+    arrays = {symbol: f"v{k}" for k, symbol in enumerate(symbols)}
+    inputs = arrays | ({first[0]: "out"} if first else {})
+    elements = {symbol: f"{name}[i]" for symbol, name in arrays.items()}
     source = _TEMPLATE.format(
         imports=IMPORTS,
-        signature="F" * (len(names) + 1),
-        arrays=", ".join(f"{name}s" for name in names.values()),
-        scalars=", ".join(names.values()),
-        elements=", ".join(f"{name}s[i]" for name in names.values()),
-        value=translate(expr, names),
+        signature="F" * (len(arrays) + 1),
+        arrays=", ".join(arrays.values()),
+        scalars=", ".join(inputs.values()),
+        value=translate(expr, inputs),
+        first_pass=f"for i in range(n): out[i] = {translate(first[1], elements)}" if first else "",
+        at={i: ", ".join(f"{name}[{i}]" for name in inputs.values()) for i in ("i", "i + half", "n - 1")},
     )
     name = f"widelimit_generated_{fingerprint(source)}"
     with _lock:

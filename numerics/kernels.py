@@ -9,9 +9,9 @@ from widelimit.errors import InputError, require_choice
 from widelimit.numerics.gram.blocks import Block, all_blocks, block_size, compute_blocks
 from widelimit.numerics.gram.entries import transpose_into
 from widelimit.numerics.gram.interpolant import diagonal
-from widelimit.numerics.gram.planning import METHODS, Plan, plan_for
+from widelimit.numerics.gram.planning import METHODS, Plan, unprepared
 from widelimit.numerics.gram.points import Points
-from widelimit.numerics.inputs import Array, as_points, require_memory
+from widelimit.numerics.inputs import Array, require_memory
 from widelimit.numerics.solvers.solver import Problem, Solver
 from widelimit.numerics.times import as_times
 from widelimit.theory.models import Model, NeuralODE, ResNet, require_model
@@ -51,17 +51,17 @@ def _gram(
     threads: int | None,
     client: Any,
 ) -> Array:
-    X, Y = as_points(X), None if Y is None or Y is X else as_points(Y, "Y")
-    shape = len(X), len(X if Y is None else Y)
+    plan = unprepared(problem, X, Y, threads)
+    shape = plan.shape
     if out is None:
         remedy = "pass a memory-mapped out=, or write it to disk with numerics.store_kernel or `widelimit kernel`"
         require_memory(8 * shape[0] * shape[1], f"A {shape[0]:,} × {shape[1]:,} kernel", remedy)
         out = np.empty(shape)
     elif not (isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float64 and out.flags.writeable):
         raise InputError(f"out does not fit the kernel; pass a writable float64 array of shape {shape}.")
-    elif any(np.may_share_memory(out, points) for points in (X, Y) if points is not None):
+    elif any(np.may_share_memory(out, points.X) for points in (plan.rows, plan.columns)):
         raise InputError("out overlaps X or Y, which would be overwritten while in use; pass a separate array.")
-    _fill(plan_for(problem, X, Y, method, threads), np.asarray(out), client)
+    _fill(plan.prepare(method), np.asarray(out), client)
     return out
 
 

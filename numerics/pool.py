@@ -48,7 +48,7 @@ _libraries = cache(ThreadpoolController)
 
 
 @contextmanager
-def _serial_blas() -> Iterator[None]:
+def serial_blas() -> Iterator[None]:
     """Keep BLAS to one thread until the last pool closes: the pool owns the cores, and results do not vary."""
     with _lock:
         _blas_limits.append(_libraries().limit(limits=1, user_api="blas"))
@@ -77,7 +77,7 @@ def run_blocks(
         results = on_cluster(client, partial(_as_block, work), items)
     else:
         results = map(work, items) if count <= 1 else _threaded(work, items, count)
-    with _serial_blas(), progress_bar(label, len(items)) as advance:
+    with serial_blas(), progress_bar(label, len(items)) as advance:
         for result in results:
             advance()
             yield result
@@ -87,7 +87,7 @@ def _as_block(work: Callable[[Item], Result], item: Item) -> Result:
     """`work(item)` on one of Dask's threads, under the rules of our own: no inner pool, and serial BLAS."""
     _worker.stop = threading.Event()
     try:
-        with _serial_blas():
+        with serial_blas():
             return work(item)
     finally:
         del _worker.stop

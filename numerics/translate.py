@@ -9,7 +9,7 @@ import sympy as sp
 
 from widelimit.errors import InputError
 
-_VECTORISED = ("acos", "arcs", "asin", "correlation", "erf", "exp", "expm1", "log", "log1p", "softplus", "tanh")
+_VECTORISED = ("acos", "asin", "bend", "correlation", "erf", "exp", "expm1", "gap", "log", "log1p", "softplus", "tanh")
 IMPORTS = (
     f"import math\nimport numpy as np\nfrom widelimit.numerics.vecmath import larger, smaller, {', '.join(_VECTORISED)}"
 )

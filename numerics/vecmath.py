@@ -24,12 +24,13 @@ def _fit(function: Callable[[arb], arb], low: float, high: float, terms: int) ->
 _EXPM1 = tuple(1 / math.factorial(k) for k in range(2, 14))
 _ATANH = tuple(2 / k for k in range(3, 23, 2))
 _ASIN = _fit(lambda z: (z.sqrt().asin() / z.sqrt() - 1) / z, 0, 0.25, 12)
-_ARCS = _fit(lambda a: ((1 - a * a).sqrt() - a * a.acos()) / (1 - a) ** 1.5, 0, 1, 16)
+_BEND = _fit(lambda w: ((w * (2 - w)).sqrt() - (1 - w) * (1 - w).acos()) / w**1.5, 0, 1, 16)
 _ERF = _fit(lambda z: z.sqrt().erf() / z.sqrt(), 0, 1, 12)
 _ERFC = _fit(lambda t: (x := 3 * (1 + t) / (1 - t)).erfc() * (x * x).exp(), -0.5, 1 / 3, 16)
 _LN2_HIGH = round(math.log(2) * 2**32) / 2**32  # its multiples are exact
 with ctx.workprec(200):
     _LN2_LOW = float(arb.const_log2() - _LN2_HIGH)
+_ROUNDING = 7e-16  # of a correlation, in a quotient of three rounded numbers
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 
 
@@ -162,14 +163,20 @@ def acos(x: float) -> float:
 
 
 @inline
-def arcs(x: float) -> float:
-    """x asin x + √(1 - x²) for |x| ≤ 1, at half the cost of its terms. Piecewise linear activations lead to it."""
-    a = abs(x)
-    return float(math.pi / 2 * a + (1 - a) * math.sqrt(1 - a) * polynomial(a, _ARCS))
+def bend(gap: float) -> float:
+    """√(1 - a²) - a acos a at a = 1 - gap, at half the cost of its terms. It is all that is not linear in ReLU's V."""
+    return float(gap * math.sqrt(gap) * polynomial(gap, _BEND))
+
+
+@inline
+def gap(covariance: float, scale: float) -> float:
+    """1 - |correlation|."""
+    rest = 1 - abs(covariance) / (scale + 1e-300)
+    return 0.0 if rest < _ROUNDING else rest
 
 
 @inline
 def correlation(covariance: float, scale: float) -> float:
     """covariance/scale, which is ±1 when within rounding of that. A constant, of scale 0, is uncorrelated."""
     rho = covariance / (scale + 1e-300)
-    return math.copysign(1.0, rho) if abs(rho) > 1 - 7e-16 else rho
+    return math.copysign(1.0, rho) if abs(rho) > 1 - _ROUNDING else rho

@@ -83,9 +83,9 @@ def count_slots(rho: Array, side: Side, rows: Indices, other: Side, columns: Ind
 @jit
 def interpolate(
     rho: Array, upper: bool, patch_at: Indices, layout: Indices, frames: Array, coefficients: Array,
-    rows: Side, columns: Side, out: Array,
+    rows: Side, columns: Side, left: Indices,
 ) -> int:  # fmt: skip
-    """Evaluate the patches on a block, or on its upper triangle. Count the entries left as NaN for want of one.
+    """Replace each ρ of a block, or of its upper triangle, by its patch. List and count in `left` those with none.
 
     Patch p has Chebyshev coefficients in each variance and sixteen monomial ones in (ρ - frames[p,0]) · frames[p,1];
     layout[p] is where they start, and how many there are in each variance. A row sums over its own variance once.
@@ -96,7 +96,7 @@ def interpolate(
     summed, summed_for = np.empty(len(layout) * most * LANES), np.full(len(layout), -1)
     patches = np.empty(rho.shape[1], np.intp)
     for i in range(len(rho)):
-        line, target, table, variance = rho[i], out[i], patch_at[row_bands[i]].reshape(-1), rows.variances[i]
+        line, table, variance = rho[i], patch_at[row_bands[i]].reshape(-1), rows.variances[i]
         for j in range(len(line)):
             patches[j] = column_bands[j] * 2 * SIDE + slot_of(line[j])
         for j in range(len(line)):
@@ -111,13 +111,13 @@ def interpolate(
                     store(summed, (p * most + b) * LANES, total)
         for j in range(np.uintp(i if upper else 0), np.uintp(len(line))):
             if patches[j] < 0:
-                target[j], missing = math.nan, missing + 1
+                left[missing], missing = i * len(line) + np.intp(j), missing + 1
                 continue
             q, start = np.uintp(patches[j]), patches[j] * most * LANES
             total = load(summed, start)
             for b in range(1, layout[q, 2]):
                 total = muladd(load(summed, start + b * LANES), column_bases[j, np.uintp(b)], total)
-            target[j] = fold(total, (line[j] - frames[q, 0]) * frames[q, 1]) * column_factors[j]
+            line[j] = fold(total, (line[j] - frames[q, 0]) * frames[q, 1]) * column_factors[j]
     return missing
 
 

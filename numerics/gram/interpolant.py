@@ -15,7 +15,7 @@ from numpy.polynomial import chebyshev
 
 from widelimit.numerics.gram.bands import Bands, between_lobatto, lobatto, to_chebyshev
 from widelimit.numerics.gram.entries import SIDE, interpolate, slot_edge
-from widelimit.numerics.inputs import Array
+from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.lanes import LANES
 from widelimit.numerics.solvers.solver import Solver
 
@@ -151,13 +151,12 @@ class Interpolant:
         self._coefficients = np.concatenate(packed)
         self.coverage = float(1 - entries[self._patch_at < 0].sum() / max(entries.sum(), 1))
 
-    def fill(self, rho: Array, rows: Array, columns: Array, upper: bool, out: Array) -> int:
-        """Write the entries for these correlations and variances into `out`. Count those left as NaN."""
-        terms = self._layout[:, 1:].max(initial=1)
-        first, second = (self._bands.side(*self._problem.reduce(variances), terms) for variances in (rows, columns))
-        return interpolate(
-            rho, upper, self._patch_at, self._layout, self._frames, self._coefficients, first, second, out
-        )
+    def fill(self, block: Array, rows: Array, columns: Array, upper: bool) -> Indices:
+        """Turn correlations into entries in place, given the variances. Return the flat indices of those it cannot."""
+        terms, left = self._layout[:, 1:].max(initial=1), np.empty(block.size, dtype=np.intp)
+        sides = (self._bands.side(*self._problem.reduce(variances), terms) for variances in (rows, columns))
+        tables = self._patch_at, self._layout, self._frames, self._coefficients
+        return left[: interpolate(block, upper, *tables, next(sides), next(sides), left)]
 
 
 def diagonal(solver: Solver, variances: Array, tol: float | None) -> Array:

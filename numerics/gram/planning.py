@@ -13,7 +13,8 @@ from widelimit.numerics.gram.bands import Bands
 from widelimit.numerics.gram.entries import SIDE, count_slots, transpose_into
 from widelimit.numerics.gram.interpolant import Interpolant, diagonal
 from widelimit.numerics.gram.points import Points
-from widelimit.numerics.inputs import Array
+from widelimit.numerics.inputs import Array, Indices
+from widelimit.numerics.pool import serial_blas
 from widelimit.numerics.solvers.solver import LEAST_TOL, Problem, Solver
 from widelimit.theory.models import Model
 
@@ -55,30 +56,30 @@ class Plan:
     def block(self, rows: slice, columns: slice) -> Array:
         """The entries in these rows and columns. A block on the diagonal is exactly symmetric."""
         first, second, upper = self.rows[rows], self.columns[columns], self.symmetric and rows == columns
-        rho = first.correlations(second)
-        out = np.empty_like(rho)
+        block = first.correlations(second)
         if self.interpolant is None:
-            self._solve(first, second, rho, np.ones(rho.shape, dtype=bool), upper, out)
-        elif self.interpolant.fill(rho, first.variances, second.variances, upper, out):
-            self._solve(first, second, rho, np.isnan(out), upper, out)
+            left = np.arange(block.size)
+        else:
+            left = self.interpolant.fill(block, first.variances, second.variances, upper)
+        i, j = np.divmod(left, len(second))
+        self._solve(first, second, block, *((i[i <= j], j[i <= j]) if upper else (i, j)))
         if upper:
-            transpose_into(out, out, True)
-        return out
+            transpose_into(block, block, True)
+        return block
 
-    def _solve(self, first: Points, second: Points, rho: Array, wanted: Any, upper: bool, out: Array) -> None:
-        i, j = np.divmod(np.flatnonzero(wanted), len(second))
-        i, j = (i[i <= j], j[i <= j]) if upper else (i, j)
+    def _solve(self, first: Points, second: Points, block: Array, i: Indices, j: Indices) -> None:
+        """Turn the correlations at (i, j) into entries."""
         if self._diagonal is not None:
-            same = (rho[i, j] == 1) & ((first.variances[i] == second.variances[j]) | self.problem.scale_free)
+            same = (block[i, j] == 1) & ((first.variances[i] == second.variances[j]) | self.problem.scale_free)
             variances, values = self._diagonal
             a, b = (
                 values[np.searchsorted(variances, v)] for v in (first.variances[i[same]], second.variances[j[same]])
             )
-            out[i[same], j[same]] = np.where(a == b, a, np.sqrt(a) * np.sqrt(b))
+            block[i[same], j[same]] = np.where(a == b, a, np.sqrt(a) * np.sqrt(b))
             i, j = i[~same], j[~same]
         if len(i):
             variances = np.append(first.variances, second.variances)
-            out[i, j] = self.solver.solve(variances, i, j + len(first), rho[i, j])[0][0]
+            block[i, j] = self.solver.solve(variances, i, j + len(first), block[i, j])[0][0]
 
     def _survey(self, bands: Bands) -> Array:
         """How many entries fall in each pair of bands and each slot, from a sample in which every row takes part."""
@@ -96,12 +97,18 @@ class Plan:
         )
         return np.asarray(weight * counts)
 
-    def prepare(self) -> None:
-        """Fit the interpolant, if the job is large enough. Its nodes get a quarter of the tolerance."""
-        tol = self.problem.tol
-        work = self.solver.cost * (np.prod(self.shape) + self.solver.point_cost * sum(self.shape))
-        if tol < 4 * LEAST_TOL or work < _WORTH_NANOSECONDS or np.prod(self.shape) < 256:
-            return
+    def prepare(self, method: str) -> "Plan":
+        """Fit the interpolant, if the method allows it and the job is large enough."""
+        require_choice("method", method, METHODS)
+        entries = self.shape[0] * self.shape[1]
+        work = self.solver.cost * (entries + self.solver.point_cost * sum(self.shape))
+        if method == "auto" and self.problem.tol >= 4 * LEAST_TOL and work >= _WORTH_NANOSECONDS and entries >= 256:
+            with serial_blas():  # its threads would go on spinning while the blocks need the cores
+                self._fit(self.problem.tol)
+        return self
+
+    def _fit(self, tol: float) -> None:
+        """The nodes get a quarter of the tolerance."""
         solver = Solver(replace(self.problem, tol=tol / 4), self.variances, self.threads)
         bands, variances = Bands.of(self.problem.reduce(self.variances)[0]), np.unique(self.variances)
         try:
@@ -121,18 +128,15 @@ def plan(
     threads: int | None = None,
 ) -> Plan:
     """Check the arguments of `kernel`, and do all that its blocks have in common."""
-    return plan_for(Problem(model, kind, tol), X, Y, method, threads)
+    return unprepared(Problem(model, kind, tol), X, Y, threads).prepare(method)
 
 
-def plan_for(problem: Problem, X: ArrayLike, Y: ArrayLike | None, method: str, threads: int | None) -> Plan:
-    require_choice("method", method, METHODS)
+def unprepared(problem: Problem, X: ArrayLike, Y: ArrayLike | None, threads: int | None) -> Plan:
+    """A plan that solves each pair, for which nothing costly has been done yet."""
     rows = Points.of(problem.model, X)
     columns = rows if Y is None or Y is X else Points.of(problem.model, Y, "Y")
     if rows.X.shape[1] != columns.X.shape[1]:
         raise InputError(
             f"X has {rows.X.shape[1]} columns and Y has {columns.X.shape[1]}; give both the same features."
         )
-    result = Plan(problem, rows, columns, threads)
-    if method == "auto":
-        result.prepare()
-    return result
+    return Plan(problem, rows, columns, threads)

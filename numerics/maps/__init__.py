@@ -29,9 +29,7 @@ def _closed_form(phi: Activation) -> sp.Expr | None:
     if phi.homogeneity is None:
         form = closed_covariance_map(phi, _s**2, _s * _t * _rho, _t**2)
     elif (form := closed_covariance_map(phi, sp.S.One, _rho, sp.S.One)) is not None:
-        root = sp.sqrt(1 - _rho**2)
-        fused = sp.expand(form.xreplace({root: sp.Function("arcs")(_rho) - _rho * sp.asin(_rho)}))
-        form = (_s * _t) ** phi.homogeneity * (form if fused.has(sp.asin) else fused)
+        form *= (_s * _t) ** phi.homogeneity
     if form is None:
         return None
 
@@ -47,8 +45,15 @@ def _closed_form(phi: Activation) -> sp.Expr | None:
 
 @cache
 def _compile(form: sp.Expr) -> Elementwise:
-    """The closed form as a function of s, t and the covariance."""
-    return compile_expression(form.xreplace({_rho: sp.Function("correlation", real=True)(_c, _s * _t)}), _s, _t, _c)
+    """The closed form as a function of s, t and the covariance c."""
+    scale = _s * _t
+    root = sp.Function("bend")(_gap) - _rho * sp.asin(_rho) + sp.pi / 2 * sp.Abs(_c) / scale
+    bent = sp.expand(form.xreplace({sp.sqrt((1 - _rho) * (1 + _rho)): root}))
+    if bent.has(_gap) and not bent.has(sp.asin):  # φ is linear on each side of 0
+        return compile_expression(
+            bent.xreplace({_rho: _c / scale}), _s, _t, _c, first=(_gap, sp.Function("gap")(_c, scale))
+        )
+    return compile_expression(form, _s, _t, _c, first=(_rho, sp.Function("correlation")(_c, scale)))
 
 
 def exactly(expr: sp.Expr, symbols: Iterable[sp.Symbol], point: Iterable[float]) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.pool import run_blocks, stop_if_abandoned
 from widelimit.numerics.solvers.scheme import Equation, Scheme, TwoStageScheme, involved, points_that_fit, tiles
-from widelimit.numerics.solvers.sweeps import Maps, aligned, shared_rows, unshared_layers
+from widelimit.numerics.solvers.sweeps import Maps, lay_out, shared_rows, unshared_layers
 
 
 class Overflow(Exception):
@@ -52,17 +52,15 @@ class SharedRecursion(TwoStageScheme):
         return self._sweep(False, scales, tables, i, j, covariances)
 
     def _sweep(self, own: bool, scales: Array, tables: list[Array], i: Indices, j: Indices, start: Array) -> Array:
-        equation, layers = self.equation, scales.shape[1]
-        readouts = (np.sort(equation.readouts)[:, ::-1] if own else equation.readouts).astype(np.intp, order="C")
-        first, second = (points * layers + np.arange(layers)[:, None] for points in (i, j))
-        K = aligned(np.tile(start, (len(tables), layers)))
+        equation, symmetric = self.equation, bool((i == j).all())
+        readouts = (np.sort(equation.readouts)[:, ::-1] if symmetric else equation.readouts).astype(np.intp, order="C")
+        K, first, second, t = lay_out(scales, i, j, start, len(tables))
         out = np.tile(start, (len(tables), len(readouts), 1))
-        t = aligned(scales.ravel()[second.ravel()])
         rows, stride = int(readouts[:, 0].max()), _stride(equation, t.size)
         for row in range(0, rows, stride):
             stop_if_abandoned()
             shared_rows(
-                _maps(equation), (tables[0], tables[-1]), equation.gain, equation.bias, own, K, row,
+                _maps(equation), (tables[0], tables[-1]), equation.gain, equation.bias, own, symmetric, K, row,
                 min(row + stride, rows), first, second, scales.ravel(), t, readouts, out,
             )  # fmt: skip
         return out

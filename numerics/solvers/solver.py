@@ -10,6 +10,7 @@ import numpy as np
 from widelimit.errors import ConvergenceError, InputError, LimitError, require_choice, require_number
 from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.maps import CovarianceMap
+from widelimit.numerics.pool import serial_blas
 from widelimit.numerics.solvers.collocation import Collocation
 from widelimit.numerics.solvers.grids import Grid, Line, Square, Triangles, grid
 from widelimit.numerics.solvers.recursion import Overflow, SharedRecursion, UnsharedRecursion
@@ -143,7 +144,7 @@ class Solver:
         distinct, position = np.unique(variances, return_inverse=True)
         points, i, j = involved(position[i], position[j])
         try:
-            with np.errstate(over="ignore"):
+            with serial_blas(), np.errstate(over="ignore"):
                 values, scales = (factor * found for found in self._climb(distinct[points], i, j, rho))
         except Overflow as error:
             layer, exponent = error.args

@@ -25,9 +25,20 @@ def forcing(V: float, slope: float, tangent: float, gain: float, bias: float) ->
 
 
 @jit
-def aligned(values: Array) -> Array:
-    """A copy on a 32-byte boundary, which NumPy does not promise: vector loads then never straddle a cache line."""
-    return values.copy()
+def lay_out(
+    scales: Array, i: Indices, j: Indices, start: Array, channels: int
+) -> tuple[Array, Indices, Indices, Array]:
+    """K at row 0, and the i, j and t of `shared_rows`. Numba aligns its arrays for vector loads, and NumPy does not."""
+    layers, pairs = scales.shape[1], len(i)
+    K, t = np.empty((channels, layers * pairs)), np.empty(layers * pairs)
+    first, second = np.empty((layers, pairs), np.intp), np.empty((layers, pairs), np.intp)
+    for l in range(layers):
+        for p in range(pairs):
+            first[l, p], second[l, p], t[l * pairs + p] = i[p] * layers + l, j[p] * layers + l, scales[j[p], l]
+        for channel in range(channels):
+            for p in range(pairs):
+                K[channel, l * pairs + p] = start[p]
+    return K, first, second, t
 
 
 @jit(_nrt=False)  # it allocates nothing, so its many slices need no reference counts
@@ -62,20 +73,20 @@ def _shared_row(
 
 @jit
 def shared_rows(
-    maps: Maps, tables: Tables, gain: float, bias: float, own: bool, K: Array, start: int, stop: int,
+    maps: Maps, tables: Tables, gain: float, bias: float, own: bool, symmetric: bool, K: Array, start: int, stop: int,
     i: Indices, j: Indices, scales: Array, t: Array, readouts: Indices, out: Array,
 ) -> None:  # fmt: skip
     """Take K from row `start` to row `stop`, in place, and copy the readouts passed into `out`.
 
     `scales` has the deviation of each row of the tables, which (layers, pairs) arrays i and j pick; t = scales[j].
-    With `own`, each pair is a point with itself. Its table of K is symmetric, so only k ≤ l is computed, and the
-    diagonal fills in `scales`, t and the tables as it goes.
+    If each pair has equal variances, K is `symmetric`, and only k ≤ l is computed. With `own`, each pair is moreover a
+    point with itself, and the diagonal fills in `scales`, t and the tables as it goes.
     """
     pairs, flat = i.shape[1], j.reshape(-1)
     cells = max(1, _CELLS // pairs) * pairs
     total, rows, work = np.empty((len(K), pairs)), np.empty(cells, np.intp), np.zeros((3, cells + _PADDING))
     for l in range(start, stop):
-        columns = l + 1 if own else len(i) - 1
+        columns = l + 1 if symmetric else len(i) - 1
         for p in range(pairs):
             if own:
                 row = i[l, p]
@@ -88,7 +99,7 @@ def shared_rows(
         for channel in range(len(K)):
             last = K[channel, columns * pairs :]
             for p in range(pairs):
-                last[p] = total[channel, p] + (K[channel, l * pairs + p] if own else last[p])
+                last[p] = total[channel, p] + (K[channel, l * pairs + p] if symmetric else last[p])
             for r in range(len(readouts)):
                 if readouts[r, 0] == l + 1:
                     for p in range(pairs):

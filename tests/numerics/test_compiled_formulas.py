@@ -40,10 +40,10 @@ def test_elementary_functions_are_good_to_a_few_units_in_the_last_place(expr, lo
     assert np.isnan(compile_expression(expr, x)(np.nan))
 
 
-def test_the_fused_arc_term_matches_its_definition():
-    points = np.linspace(-1, 1, 201)
-    found = compile_expression(sp.Function("arcs")(x), x)(points)
-    np.testing.assert_allclose(found, exactly(x * sp.asin(x) + sp.sqrt(1 - x**2), points), rtol=2e-15)
+def test_the_bend_matches_its_definition():
+    points = np.linspace(0, 1, 201)
+    exact = exactly(sp.sqrt(x * (2 - x)) - (1 - x) * sp.acos(1 - x), points)
+    np.testing.assert_allclose(compile_expression(sp.Function("bend")(x), x)(points), exact, rtol=2e-15)
 
 
 @pytest.mark.parametrize("name", [*BUILT_INS, "x*tanh(softplus(x))", "max(x, x/10)", "x/cosh(x)"])

@@ -134,7 +134,9 @@ def test_memory_is_flat_in_the_number_of_networks():
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_an_interrupt_ends_a_run_of_hours_and_its_threads(threads):
+def test_an_interrupt_ends_a_run_of_hours_and_its_threads(threads, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts by ignoring it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     model = wl.ResNet("tanh", 10**9, shared=False)
     wl.simulate(replace(model, depth=1), X, 1_000, 1)
     before = threading.active_count()
