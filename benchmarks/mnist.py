@@ -1,15 +1,12 @@
 """Test accuracy on MNIST, and peak memory: `python benchmarks/mnist.py mnist.npz [SIZE ...]`."""
 
-import resource
 import sys
 import time
 
 import psutil
-from timing import heading, row
+from timing import heading, peak_bytes, row
 
 from widelimit.checks.experiments.mnist import mnist
-
-_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def main(path: str, *sizes: str) -> None:
@@ -27,7 +24,7 @@ def main(path: str, *sizes: str) -> None:
             ):
                 choices = ", ".join(f"{name} {value:g}" for name, value in chosen.items())
                 row(curve["label"] + remark, f"{n:,}", f"{p:.2%} ± {100 * error:.2f}", choices)
-        peaks.append((data["training"][-1], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT))
+        peaks.append((data["training"][-1], peak_bytes()))
 
     print()
     heading(

@@ -16,17 +16,20 @@ def relu_map(a: Array, c: Array, b: Array) -> Array:
     return scale / (2 * np.pi) * (np.sqrt(1 - rho * rho) + rho * np.arccos(-rho))
 
 
-def main() -> None:
+def main(count: int = 360, subset: int = 100) -> None:
+    """NumPy is timed on a subset of the rows, and times are per pair."""
     generator = np.random.default_rng(0)
-    X = generator.standard_normal((200, 10)) * generator.uniform(0.5, 2, (200, 1))
-    heading("N = 200, L = 100", "NumPy, s", "one thread, s", "times faster", "two threads", "difference")
+    X = generator.standard_normal((count, 10)) * generator.uniform(0.5, 2, (count, 1))
+    heading("L = 100", "NumPy, µs a pair", "one thread", "times faster", "two threads", "difference")
     # Without a bias, ReLU's table of K is symmetric and we compute half of it. With one, both sides do the same cells.
     for name, sigma_b in ("ReLU", 0), ("ReLU with a bias", 0.2):
         model = wl.ResNet("relu", 100, sigma_u=1.3, sigma_w=1.1, sigma_v=0.7, sigma_b=sigma_b)
-        compiled, baseline = partial(wl.kernel, model, X, method="direct"), partial(numpy_kernel, relu_map, model, X)
-        difference = np.abs(compiled() - baseline()).max()
-        plain, one, two = race(baseline, partial(compiled, threads=1), partial(compiled, threads=2))
-        row(name, f"{plain:.2f}", f"{one:.3f}", f"{plain / one:.1f}", f"{one / two:.2f} × one", f"{difference:.0e}")
+        compiled = partial(wl.kernel, model, X, method="direct")
+        baseline = partial(numpy_kernel, relu_map, model, X[:subset])
+        difference = np.abs(compiled()[:subset, :subset] - baseline()).max()
+        times = race(baseline, partial(compiled, threads=1), partial(compiled, threads=2), rounds=6)
+        plain, one, two = (2e6 * time / n**2 for time, n in zip(times, (subset, count, count), strict=True))
+        row(name, f"{plain:.0f}", f"{one:.1f}", f"{plain / one:.1f}", f"{one / two:.2f} × one", f"{difference:.0e}")
 
 
 if __name__ == "__main__":

@@ -42,8 +42,15 @@ class Integrand:
 
         self.size = largest(1) if largest(1) > 0 else arb(1)  # a guess at the norm, which only sets the tolerance
         self.tolerance = self.size * arb(2) ** -bits
-        # The norm past R is at most the sum over shells of sup |f| times the root of the shell's probability.
-        while not sum(largest(2 * r) * arb(-r * r / 4).exp() for r in _shells(self.reach)) < self.tolerance:
+
+        def is_negligible(shells: list[int]) -> bool:
+            """The norm there is at most the sum over shells of sup |f| times the root of the shell's probability."""
+            near, *far = (arb(-r * r / 4).exp() for r in shells)
+            rough = largest(2 * shells[0]) * near + largest(2 * shells[-1]) * sum(far)  # needs fewer suprema
+            terms = (largest(2 * r) * root for r, root in zip(shells, [near, *far], strict=True))
+            return bool(rough < self.tolerance or sum(terms) < self.tolerance)
+
+        while not is_negligible(_shells(self.reach)):
             self.reach += self.reach // 4
             if self.reach > 5000:
                 raise ConvergenceError(f"Cannot bound the growth of {phi.name!r} at this variance; lower the variance.")
@@ -88,7 +95,9 @@ def _supremum(phi: Activation, doublings: int) -> Ball:
 
 @lru_cache(maxsize=512)
 def _legendre(order: int, bits: int) -> list[tuple[Ball, Ball]]:
-    return [arb.legendre_p_root(order, k, weight=True) for k in range(order)]
+    """The order is even, and the rule symmetric."""
+    half = [arb.legendre_p_root(order, k, weight=True) for k in range(order // 2)]
+    return half + [(-node, weight) for node, weight in half]
 
 
 class Rule:

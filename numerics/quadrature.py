@@ -4,11 +4,12 @@ Nothing here uses a closed form, so each checks the other. `bits` sets the error
 """
 
 import math
+import operator
 from functools import lru_cache
+from itertools import accumulate, repeat
 
-import numpy as np
 import sympy as sp
-from flint import arb, ctx
+from flint import arb, arb_mat, arb_poly, ctx
 
 from widelimit.errors import ConvergenceError
 from widelimit.numerics.precise_balls import Ball, Function, constant, precision
@@ -52,31 +53,26 @@ def coefficients(phi: Activation, variance: sp.Expr, count: int, bits: int) -> t
         # Hermite polynomials stay below 1.09 exp(z²/4), which carries each node's own error to every coefficient.
         rounding = sum((mass.rad() + abs(mass) * z.rad() * count * 4) * 2 * (z * z / 4).exp() for z, mass, _ in nodes)
         error = _within(rule.error + 2 * f.tolerance + rounding)
-        return [f.size * total + error for total in _moments(nodes, f, count, bits)], square
+        return [total + error for total in _moments(nodes, count)], square
 
 
-def _moments(nodes: list[tuple[Ball, Ball, Ball]], f: Integrand, count: int, bits: int) -> list[Ball]:
-    """Σ mass · Heₙ(z)/√n! in units of the size. The recurrence is stable but swells balls, so it uses integers."""
-    point = bits + _GUARD
-    fine = point + math.ceil(f.reach**2 / 4 / math.log(2))  # room for the growth at the outermost node
+def _moments(nodes: list[tuple[Ball, Ball, Ball]], count: int) -> list[Ball]:
+    """Σ mass · Heₙ(z)/√n! at the balls' centres, from the series of Σ mass · exp(zt - t²/2).
 
-    def fixed(value: Ball, places: int) -> int:
-        mantissa, exponent = (int(part) for part in value.mid().man_exp())
-        return (
-            mantissa << (exponent + places)
-            if exponent + places >= 0
-            else mantissa >> min(-exponent - places, point * 2)
-        )
-
-    z = np.array([fixed(node[0], point) for node in nodes], dtype=object)
-    current = np.array([fixed(node[1] / f.size, fine) for node in nodes], dtype=object)
-    previous, totals, unit = current, [], arb(2) ** -fine
-    for n in range(count):  # Heₙ₊₁ = z Heₙ - n Heₙ₋₁, with the growth √n! shifted off from time to time
-        totals.append(int(current.sum()) * unit)
-        previous, current, unit = current, (z * current >> point) - n * previous, unit / arb(n + 1).sqrt()
-        if unit < arb(2) ** (-fine - 60):
-            previous, current, unit = previous >> 48, current >> 48, unit * 2**48
-    return totals
+    The sums of powers of z are one product of matrices, of low powers by high ones. They cancel by under a bit a term.
+    """
+    with precision(ctx.prec + count):
+        side = math.isqrt(count - 1) + 1
+        lows, highs = [], []
+        for z, mass, _ in nodes:
+            *low, step = accumulate(repeat(z.mid(), side), operator.mul, initial=arb(1))
+            lows.append(low)
+            highs.append(list(accumulate(repeat(step, side - 1), operator.mul, initial=mass.mid())))
+        sums = (arb_mat(highs).transpose() * arb_mat(lows)).entries() if nodes else [arb(0)] * count
+        factorials = list(accumulate(range(1, count), operator.mul, initial=arb(1)))
+        damping = [0 if n % 2 else arb(-0.5) ** (n // 2) / factorials[n // 2] for n in range(count)]
+        series = arb_poly(list(map(operator.truediv, sums, factorials))) * arb_poly(damping)
+        return [series[n] * factorials[n].sqrt() for n in range(count)]
 
 
 def expectation(phi: Activation, a: sp.Expr, c: sp.Expr, b: sp.Expr, bits: int) -> Ball:
