@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from timing import heading, race, row
+from timing import heading, laps, row
 
 import widelimit as wl
 from widelimit.numerics.inputs import Array
@@ -16,8 +16,10 @@ def relu_map(a: Array, c: Array, b: Array) -> Array:
     return scale / (2 * np.pi) * (np.sqrt(1 - rho * rho) + rho * np.arccos(-rho))
 
 
-def main(count: int = 360, subset: int = 100) -> None:
-    """NumPy is timed on a subset of the rows, and times are per pair."""
+def main(count: int = 250, subset: int = 80) -> None:
+    """NumPy is timed on a subset of the rows. Figures are medians over rounds, since on shared hardware a core's speed
+    comes and goes, and best times would set one core's luck against that of two.
+    """
     generator = np.random.default_rng(0)
     X = generator.standard_normal((count, 10)) * generator.uniform(0.5, 2, (count, 1))
     heading("L = 100", "NumPy, µs a pair", "one thread", "times faster", "two threads", "difference")
@@ -27,9 +29,10 @@ def main(count: int = 360, subset: int = 100) -> None:
         compiled = partial(wl.kernel, model, X, method="direct")
         baseline = partial(numpy_kernel, relu_map, model, X[:subset])
         difference = np.abs(compiled()[:subset, :subset] - baseline()).max()
-        times = race(baseline, partial(compiled, threads=1), partial(compiled, threads=2), rounds=6)
-        plain, one, two = (2e6 * time / n**2 for time, n in zip(times, (subset, count, count), strict=True))
-        row(name, f"{plain:.0f}", f"{one:.1f}", f"{plain / one:.1f}", f"{one / two:.2f} × one", f"{difference:.0e}")
+        times = laps(baseline, partial(compiled, threads=1), partial(compiled, threads=2), rounds=11)
+        plain, one, two = (2e6 * times / np.array([subset, count, count]) ** 2).T
+        plain, one, faster, scaling = np.median([plain, one, plain / one, one / two], axis=1)
+        row(name, f"{plain:.0f}", f"{one:.1f}", f"{faster:.1f}", f"{scaling:.2f} × one", f"{difference:.0e}")
 
 
 if __name__ == "__main__":

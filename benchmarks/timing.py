@@ -22,10 +22,14 @@ def seconds(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def laps(*jobs: Callable[[], object], rounds: int) -> np.ndarray:
+    """The times of jobs run in turn, one row a round. The pause lets BLAS's threads stop spinning before the next."""
+    return np.array([[(time.sleep(0.2), seconds(job))[1] for job in jobs] for _ in range(rounds)])
+
+
 def race(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
-    """The best time of each job, run in turn. The pause lets BLAS's threads stop spinning before the next job."""
-    times = [[(time.sleep(0.2), seconds(job))[1] for job in jobs] for _ in range(rounds)]
-    return list(np.min(times, axis=0))
+    """The best time of each job."""
+    return list(laps(*jobs, rounds=rounds).min(axis=0))
 
 
 def alone(job: Callable[..., Any], *arguments: Any) -> Any:
