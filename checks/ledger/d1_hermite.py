@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 import sympy as sp
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 from hypothesis import strategies as st
 
 from widelimit.checks.claims import claim
@@ -172,9 +172,8 @@ def power_series_kernel(even: list[int], odd: list[int], endless: list[bool], X:
     gram = [[f(rho) for rho in row] for row in (rows * rows.transpose()).tolist()]
     minors = [fmpq_mat([row[:n] for row in gram[:n]]).det() for n in range(1, len(gram) + 1)]
     if all(endless):  # Sylvester's criterion
-        return Comparison(
-            min(minors) > 0, "exact", f"on {len(X)} points, the least leading minor is {float(min(minors)):.6g}"
-        )
+        least = min(minors)
+        return Comparison(least > 0, "exact", f"on {len(X)} points, the least leading minor is {float(arb(least)):.6g}")
     return Comparison(
         minors[-1] == 0, "exact", f"one parity ends, and on {len(X)} points the determinant is {minors[-1]}"
     )
