@@ -51,8 +51,9 @@ def verdict_table(report: "Report") -> RenderableType:
         finding = Text(result.title, "bold")
         if result.verdict == "refuted" and result.fault:
             finding.append(f" [{result.fault}]", "not bold")
-        lines = [finding, Text(result.summary)]
-        if standing := _standing(result):
+        brief = len(report.claims) >= _LONG and result.holds and result.ok  # the page and `explain` have the rest
+        lines = [finding] if brief else [finding, Text(result.summary)]
+        if (standing := _standing(result)) and not (brief and result.kind != "theorem"):
             lines.append(Text(standing, "yellow"))
         if not result.ok and result.expected:
             lines.append(Text(f"UNEXPECTED: the ledger expects {result.expected}.", "bold red"))
@@ -78,7 +79,9 @@ def _totals(report: "Report") -> list[Text]:
     lines = [Text(f"{counts}{scope} (profile {report.profile}, seed {report.seed}).")]
     if report.false_alarm:
         budget = f"1 in {1 / FALSE_ALARM_BUDGET:,.0f}"
-        lines.append(Text(f"Chance of a false alarm: 1 in {1 / report.false_alarm:,.0f}, within a budget of {budget}."))
+        lines.append(
+            Text(f"Chance of a false alarm: at most 1 in {1 // report.false_alarm:,.0f}. The budget is {budget}.")
+        )
     if unexpected := [result.id for result in report.claims if not result.ok]:
         lines.append(Text(f"Not as expected: {', '.join(unexpected)}.", "bold red"))
     elif not report.activation:

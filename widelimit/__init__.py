@@ -50,6 +50,5 @@ __getattr__, __dir__ = exports(
         "theory": "widelimit.theory",
         "numerics": "widelimit.numerics",
         "checks": "widelimit.checks",
-        "reports": "widelimit.reports",
     },
 )

@@ -15,4 +15,4 @@ def exports(package: str, homes: dict[str, str]) -> tuple[Callable[[str], Any], 
         module = importlib.import_module(homes[name])
         return module if homes[name] == f"{package}.{name}" else getattr(module, name)
 
-    return load, lambda: sorted(sys.modules[package].__all__)
+    return load, lambda: sorted({*sys.modules[package].__all__, *homes})

@@ -58,10 +58,12 @@ class Grid(ABC):
 class Line(Grid):
     """Gauss nodes on s = t, for independent blocks, where the double integral is ∫₀^min(s,t) F. Order 2p."""
 
+    _power = 1
+
     def __init__(self, order: int) -> None:
-        self.times = gauss(order)[0]
+        self.times = gauss(order)[0] ** self._power
         self.first = self.second = np.arange(order)
-        self._matrix = _integrals(order, self.times)
+        self._matrix = _integrals(order, gauss(order)[0], self._power)
 
     def integrate(self, F: Array) -> Array:
         return self._matrix @ F
@@ -70,7 +72,13 @@ class Line(Grid):
         return self.integrate(F)
 
     def weights(self, s: float, t: float) -> Array:
-        return _integrals(len(self.times), np.array(min(s, t)))
+        return _integrals(len(self.times), np.array(min(s, t) ** (1 / self._power)), self._power)
+
+
+class GradedLine(Line):
+    """A line with t = y². Inputs that start parallel part as √t, which is analytic in y."""
+
+    _power = 2
 
 
 class Square(Grid):

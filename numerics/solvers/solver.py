@@ -12,7 +12,7 @@ from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.maps import CovarianceMap
 from widelimit.numerics.pool import serial_blas
 from widelimit.numerics.solvers.collocation import Collocation
-from widelimit.numerics.solvers.grids import Grid, Line, Square, Triangles, grid
+from widelimit.numerics.solvers.grids import GradedLine, Grid, Square, Triangles, grid
 from widelimit.numerics.solvers.recursion import Overflow, SharedRecursion, UnsharedRecursion
 from widelimit.numerics.solvers.scheme import Equation, Scheme, involved, points_that_fit, tiles
 from widelimit.numerics.times import last_time
@@ -115,7 +115,7 @@ class Solver:
     def _grids(self) -> Sequence[Callable[[], Grid]]:
         """Finer and finer grids, leaving out those too coarse for the growth that the weights allow."""
         if self.problem.diffusion:
-            return [partial(grid, Line, order) for order in _LINES]
+            return [partial(grid, GradedLine, order) for order in _LINES]
         growth = min(math.sqrt(self._equation.gain), 15)
         smooth = self.problem.model.activation.kinks == ()
         squares = [partial(grid, Square, order) for order in _SQUARES if smooth and order >= 3 + growth]
@@ -150,7 +150,9 @@ class Solver:
             layer, exponent = error.args
             exponent += math.log10(factor.max())
             size = (
-                f", heading for about {10 ** (exponent % 1):.1f}e{exponent // 1:.0f}" if math.isfinite(exponent) else ""
+                f", heading for about {10 ** (exponent % 1):.1f}e{exponent // 1:.0f}"
+                if 308 < exponent < math.inf
+                else ""
             )
             raise self._out_of_range(f" at layer {layer:,}{size}") from None
         if not (np.isfinite(values).all() and np.isfinite(scales).all()):

@@ -106,3 +106,9 @@ def test_numbered_classes_are_classified_on_request(widelimit):
     save("train.csv", np.c_[X[:, :2], X[:, 0] > 0])
     assert "pass --classify" in widelimit("gp", "train.csv", "train.csv", *OPTIONS)[1]
     assert "Accuracy: 1.0000" in widelimit("gp", "train.csv", "train.csv", "--classify", *OPTIONS)[1]
+
+
+def test_gp_points_out_targets_far_from_the_priors_scale(widelimit):
+    save("large.csv", 100 * X)
+    assert "--standardize" in widelimit("gp", "large.csv", "large.csv", *OPTIONS)[1]
+    assert "--standardize" not in widelimit("gp", "large.csv", "large.csv", "--standardize", *OPTIONS)[1]

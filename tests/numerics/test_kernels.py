@@ -147,6 +147,12 @@ def test_the_diffusion_limit(name, kind):
     )
 
 
+def test_the_diffusion_limit_near_antipodes():
+    model = wl.NeuralODE("relu", T=1.6, sigma_w=1.6, shared=False)
+    exact, near = numerics.diffusion_kernel(model, [[1, 0]], [[-1, 0], [-1, 1e-4]], kind="ntk")[0]
+    assert 0 < abs(near - exact) < 1e-5
+
+
 def test_memory_is_flat_in_the_depth_of_an_unshared_network():
     model = wl.ResNet("relu", 10**5, step=10**-2.5, shared=False)
     wl.kernel(replace(model, depth=1), [[1]])

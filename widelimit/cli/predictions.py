@@ -44,6 +44,8 @@ def predict(known: Dataset, asked: Dataset, parameters: dict[str, Any], standard
     if classify:
         columns, scores = _classes(estimator.classes_, mean, std, asked.y)
     else:
+        if not (standardize or parameters["tune"]) and np.mean(known.y**2) > 100:
+            summary.append("The targets are far larger than 1, the prior's usual scale. Try --standardize --tune.")
         unit = values.scale_ if standardize else 1.0
         noisy = None if std is None else (unit * std, unit * np.sqrt(std**2 + estimator.noise_))
         columns, scores = _values(known, values.inverse_transform(mean), noisy, asked.y)
