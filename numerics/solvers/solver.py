@@ -174,6 +174,8 @@ class Solver:
         blur = (
             4e-15 / np.sqrt(np.maximum(1 - rho * rho, 1e-16)) * (np.abs(rho) < 1) if self.problem.has_cusp else 0 * rho
         )
+        # Until a grid resolves the layer near a cusp its error is erratic, and two may agree by chance. So three must.
+        wary, before = self.problem.has_cusp & (np.abs(rho) > 0.98) & (np.abs(rho) < 1), np.full(len(i), np.inf)
         result = np.full((3, len(self._asked), len(i)), np.nan)
         scales = np.empty_like(result[0])
         active, reached, lost = np.arange(len(i)), np.full(len(i), np.inf), 0
@@ -189,14 +191,16 @@ class Solver:
                 gaps = np.abs(found - result[..., active]) / (sizes + np.finfo(float).tiny)
                 change = np.nan_to_num(gaps, nan=np.inf).max(axis=(0, 1))
             result[..., active], reached[active] = found, np.minimum(reached[active], change)
-            active = active[~(change <= tol / 2 + blur[active])]
+            done = (change <= tol / 2 + blur[active]) & (~wary[active] | (before[active] <= tol + blur[active]))
+            before[active] = change if rung + 2 < len(self._ladder) else 0
+            active = active[~done]
             lost = 0 if np.isfinite(found[1:]).all() else lost + 1
             if not len(active) or len(self._ladder) == 1:
                 return result[0], scales
             if lost == 3:
                 raise self._out_of_range(" before time T, or grows too fast to follow")
         raise ConvergenceError(
-            f"The depth limit reached an error of {reached[active].max():.1e} on its finest grid, and tol is {tol:g}; "
+            f"The depth limit reached an error of {2 * reached[active].max():.1e} on its finest grid, and tol is {tol:g}; "
             "raise tol, lower sigma_w·T, or use a ResNet of finite depth."
         )
 

@@ -108,13 +108,14 @@ def test_the_limit_for_a_kinked_activation_with_no_closed_form():
     assert_within(wl.kernel(wl.NeuralODE("hardtanh"), X[:2]), extrapolate(deep), 1e-8)
 
 
-@pytest.mark.parametrize("sigma_w", [1, 8])
-def test_the_tangent_kernel_meets_tol_at_small_angles(sigma_w):
-    angles = np.append(0, np.geomspace(1e-3, 0.5, 40))
+@pytest.mark.parametrize(("sigma_w", "count"), [(1, 200), (8, 12)])
+def test_the_tangent_kernel_meets_tol_at_small_angles(sigma_w, count):
+    angles = np.append(0, np.geomspace(3e-4, 0.5, count))
     model, rows = wl.NeuralODE("relu", sigma_w=sigma_w), np.column_stack([np.cos(angles), np.sin(angles)])
     tight = wl.kernel(model, rows[:1], rows, kind="ntk", tol=1e-11, method="direct")[0]
-    for tol in 1e-7, 1e-9:
-        assert np.abs(wl.kernel(model, rows[:1], rows, kind="ntk", tol=tol)[0] - tight).max() < tol * tight[0]
+    for tol in 1e-7, 1e-9, 3e-10, 1e-10:
+        found = wl.kernel(model, rows[:1], rows, kind="ntk", tol=tol, method="direct")[0]
+        assert np.abs(found - tight).max() < tol * tight[0]
 
 
 @pytest.mark.parametrize(
