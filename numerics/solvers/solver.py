@@ -200,8 +200,8 @@ class Solver:
             if lost == 3:
                 raise self._out_of_range(" before time T, or grows too fast to follow")
         raise ConvergenceError(
-            f"The depth limit reached an error of {2 * reached[active].max():.1e} on its finest grid, and tol is {tol:g}; "
-            "raise tol, lower sigma_w·T, or use a ResNet of finite depth."
+            f"The depth limit reached an error of {2 * reached[active].max():.1e} on its finest grid, and tol is "
+            f"{tol:g}; raise tol, lower sigma_w·T, or use a ResNet of finite depth."
         )
 
     def _read(self, scheme: Scheme, variances: Array, i: Indices, j: Indices, rho: Array) -> Array:
