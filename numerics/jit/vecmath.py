@@ -26,6 +26,8 @@ def _mills_in_balls(x: arb) -> arb:
     return (x / arb(2).sqrt()).erfc() * (x * x / 2).exp() * (arb.pi() / 2).sqrt()
 
 
+DENSITY = 1 / math.sqrt(2 * math.pi)  # of the standard normal law, at 0
+
 _EXPM1 = tuple(1 / math.factorial(k) for k in range(2, 14))  # (eʳ - 1 - r)/r²
 _ATANH = tuple(2 / k for k in range(3, 23, 2))  # (2 atanh f - 2f)/f³, in powers of f²
 _ASIN = _fit(lambda z: (z.sqrt().asin() / z.sqrt() - 1) / z, 0, 0.25, 12)
@@ -153,7 +155,7 @@ def erf(x: float) -> float:
 
 @inline
 def normal_density(x: float) -> float:
-    return exp(-x * x / 2) * (1 / math.sqrt(2 * math.pi))
+    return exp(-x * x / 2) * DENSITY
 
 
 @inline

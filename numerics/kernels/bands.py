@@ -43,6 +43,10 @@ class Bands:
     def __len__(self) -> int:
         return len(self.low)
 
+    def scaled(self, factor: float) -> "Bands":
+        """The bands of these variances times a factor."""
+        return Bands(self.low * factor, self.high * factor, self.members)
+
     def width(self, band: int) -> float:
         """The logarithm of its largest variance over its least."""
         return float(np.log(self.high[band] / self.low[band])) if self.low[band] else 0.0

@@ -1,7 +1,7 @@
 """Fitting the polynomial of each of the `patches`, wherever that saves work.
 
 A patch's corners are solved first, each to the tolerance. They show which of the solver's grids is fine enough for its
-nodes, and which coarser ones will do as `drafts`.
+nodes.
 
 A patch is kept when the terms that it leaves out are small, and it matches its corners and checks between its nodes.
 Those are solved on the solver's own rungs, with points of their own. An error in the nodes that is not smooth fails the
@@ -20,7 +20,6 @@ from numpy.polynomial import chebyshev
 from widelimit.errors import LimitError
 from widelimit.numerics.inputs import Array, Indices, Mask
 from widelimit.numerics.jit.lanes import LANES
-from widelimit.numerics.kernels.gram.drafts import cheapest_steps
 from widelimit.numerics.kernels.gram.patches import Patch, first_patches
 from widelimit.numerics.kernels.gram.sparse import SparseGrid, leja
 from widelimit.numerics.kernels.gram.trend import Trend
@@ -30,7 +29,7 @@ from widelimit.numerics.kernels.solvers.solver import Level, Solver
 _MOST_NODES = 49  # in a variance. In the angle there are always `LANES`
 _USUAL_DEGREE = 10  # in a variance, and a quarter of such a grid is then needed
 _GOALS = 1 / 2, 1 / 16  # shares of the tolerance for the terms left out: at first, and after a check has missed
-_DRAFTED_SHARE = 0.3  # of the cost of the nodes, what is usually left when most are drafts
+_SKETCHED_SHARE = 0.3  # of the cost of the nodes on a rung, what is usually left on a sketch
 _SLOW_NANOSECONDS = 5000
 _LINES_SHARE = 2  # the whole patch leaves out about this many times as much in the angle as one line does
 _GRID_SHARE = 1 / 12  # of the tolerance, for the error of the nodes' grid wherever it is measured
@@ -48,7 +47,6 @@ class _Answer(NamedTuple):
 
     places: Array
     values: Array  # NaN where the solver saw an error past the tolerance
-    drafts: Array  # the same, whatever their error
     scales: Array
     rungs: Indices
 
@@ -85,10 +83,6 @@ def _is_resolved(on_line: Array, goal: float) -> bool:
     return bool(np.isfinite(on_line).all()) and line.wanted(goal) is not None
 
 
-def _padded(coefficients: Array, shape: Indices) -> Array:
-    return np.pad(coefficients, [(0, more) for more in shape - coefficients.shape])
-
-
 def _trimmed(coefficients: Array, allowed: float) -> Array:
     """Without the last degrees in each variance, which cost time at every entry, as far as `allowed` permits."""
     sizes = np.abs(coefficients).sum(axis=2)
@@ -105,7 +99,7 @@ class _Fit:
         bands = solver.bands
         first, second = (1 if bands.is_one_variance(band) else _MOST_NODES for band in patch.bands)
         self._shape = first, second, LANES
-        self._solved: dict[Level, dict[int, tuple[float, float]]] = defaultdict(dict)  # by node: value and draft
+        self._solved: dict[Level, dict[int, float]] = defaultdict(dict)  # the value at each node
 
         # Along a ridge each node has variances of its own, and the polynomial is long. Only a slow solver repays that.
         repays_ridge = solver.cost >= _SLOW_NANOSECONDS and solver.point_cost == 1
@@ -113,98 +107,83 @@ class _Fit:
         self._is_symmetric = patch.bands[0] == patch.bands[1] and self._ridge is None
 
         # The cost of solving those entries instead, where a pair costs 1.
-        variances_served = np.minimum(bands.members[list(patch.bands)], entries).sum()
+        variances_served = 0 if solver.can_guide_itself else np.minimum(bands.members[list(patch.bands)], entries).sum()
         scattered = 10 * min(entries, 10)  # a few entries in each block miss the solver's economy of scale
         self._saving = float(entries + scattered + solver.point_cost * variances_served)
+        self._spent = 0.0  # on nodes, in the same units
 
     def run(self) -> _Asking[Array | list[Patch]]:
         """The patch's Chebyshev coefficients, or else the patches to try in its place."""
         solver, corners, between = self._solver, _corners(self._shape), _between_nodes(self._shape)
         degrees = np.minimum(self._shape[:2], _USUAL_DEGREE)
-        usual_nodes = LANES * degrees.prod() / 4 * solver.rung_cost * (_DRAFTED_SHARE if solver.sketches else 1)
+        usual_nodes = LANES * degrees.prod() / 4 * solver.rung_cost * (_SKETCHED_SHARE if solver.sketches else 1)
         if len(corners) + len(between) + 4 * usual_nodes + solver.point_cost * (degrees.sum() + 8) > self._saving:
             return []
 
         known = yield _Request(corners, None)
-        if not (levels := (yield from self._levels(known))):
+        if (level := (yield from self._level(known))) is None:
             return self._patch.halves()
         finer = solver.finer(int(known.rungs.max()))
         checks = known.joined((yield _Request(between, None if finer is None else Level(finer))))
-        found = yield from self._polynomial(levels, checks, _GOALS[0])
+        found = yield from self._polynomial(level, checks, _GOALS[0])
         if found is not None and not self._matches(found, checks):
-            # Try once more, with checks that find their own rungs and have a say in the levels.
+            # Try once more, with checks that find their own rungs and have a say in the level.
             checks = known.joined((yield _Request(between, None)))
-            levels = yield from self._levels(checks)
-            found = (yield from self._polynomial(levels, checks, _GOALS[1])) if levels else None
-        return found if found is not None and self._matches(found, checks) else self._patch.halves()
+            level = yield from self._level(checks)
+            found = None if level is None else (yield from self._polynomial(level, checks, _GOALS[1]))
+        if found is not None and self._matches(found, checks):
+            return found
+        return self._patch.halves() if self._spent < self._saving / 2 else []  # each half would cost nearly as much
 
-    def _levels(self, known: _Answer) -> _Asking[list[Level]]:
-        """The levels to fit on, from the coarsest. There are none if the patch must be split.
+    def _level(self, known: _Answer) -> _Asking[Level | None]:
+        """The level to fit on, or None if the patch must be split.
 
         A line in the angle, at each corner of the variances, shows most splits cheaply.
         """
         if np.isnan(known.values).any():
-            return []
+            return None
         rung = int(known.rungs.max())
-        levels = (yield from self._sketches(known, self._solver.finer(rung) or rung)) or [Level(rung)]
+        level = (yield from self._sketch(known, self._solver.finer(rung) or rung)) or Level(rung)
         lines = np.zeros(self._shape, dtype=bool)
         lines[:2, :2] = True
-        goal = _GOALS[0] * self._tol * known.size / len(levels) / _LINES_SHARE
-        for first, level in enumerate(levels):
-            _, on_lines = yield from self._values(lines, level)
-            if all(_is_resolved(on_line, goal) for on_line in on_lines.reshape(-1, LANES)):
-                return levels[first:]
-        return []
+        on_lines, goal = (yield from self._values(lines, level)), _GOALS[0] * self._tol * known.size / _LINES_SHARE
+        return level if all(_is_resolved(on_line, goal) for on_line in on_lines.reshape(-1, LANES)) else None
 
-    def _sketches(self, known: _Answer, guide: int) -> _Asking[list[Level]]:
-        """The cheapest sketch that is fine enough at the `known` places, if there is one, after its drafts."""
-        errors: list[float] = []
+    def _sketch(self, known: _Answer, guide: int) -> _Asking[Level | None]:
+        """The cheapest sketch that is fine enough at the `known` places, if there is one."""
         for sketch in range(len(self._solver.sketches)):
             tried = yield _Request(known.places, Level(guide, sketch))
-            errors.append(float(np.max(np.abs(tried.drafts - known.values) / (known.scales + TINY))))
-            if errors[-1] <= _GRID_SHARE * self._tol and not np.isnan(tried.values).any():
-                works = [each.work for each in self._solver.sketches[: sketch + 1]]
-                steps = [sketch] if self._shape[:2] == (1, 1) else cheapest_steps(works, errors, self._tol / 4)
-                return [Level(guide, step) for step in steps]
-        return []
+            if (np.abs(tried.values - known.values) <= _GRID_SHARE * self._tol * known.scales).all():
+                return Level(guide, sketch)
+        return None
 
     def _matches(self, coefficients: Array, solved: _Answer) -> bool:
         u, v, w = solved.places.T
         misses = np.abs(chebyshev.chebval3d(u, v, w, coefficients) - solved.values)
         return bool((misses <= self._tol / 3 * solved.scales).all())
 
-    def _polynomial(self, levels: list[Level], checks: _Answer, share: float) -> _Asking[Array | None]:
-        """The kernel on the last level, as the sum of the first and of the differences between the levels."""
-        total, allowed = np.zeros((1, 1, LANES)), share * self._tol * checks.size
-        for coarser, finer in zip([None, *levels], levels, strict=False):
-            part = yield from self._difference(coarser, finer, levels[-1], allowed / len(levels))
-            if part is None:
-                return None
-            shape = np.maximum(total.shape, part.shape)
-            total = _padded(total, shape) + _padded(part, shape)
-        found = total if self._ridge is None else self._ridge.straightened(total, allowed / 4)
-        return None if found is None else _trimmed(found, allowed / 8)
+    def _polynomial(self, level: Level, checks: _Answer, share: float) -> _Asking[Array | None]:
+        """Add nodes until the terms left out are below this share of the tolerance.
 
-    def _difference(self, coarser: Level | None, finer: Level, last: Level, goal: float) -> _Asking[Array | None]:
-        """Fit one level less another, adding nodes until the terms left out are below `goal`.
-
-        None if that cannot be done, or paid for. Only the `last` level's values need be within the tolerance.
+        None if that cannot be done, or would cost more than solving the entries.
         """
-        grid, is_symmetric = SparseGrid(self._shape), self._is_symmetric
-        node_cost = self._solver.level_cost(finer) / (2 if is_symmetric else 1)
-        while (wanted := grid.wanted(goal) if grid.known.any() else grid.first_nodes()) is not None:
-            if not wanted.any():
-                return grid.coefficients()
-            wanted = wanted | wanted.swapaxes(0, 1) if is_symmetric else wanted
-            if 2.5 * wanted.sum() * node_cost > self._saving:  # more requests are likely to follow
-                break
-            values, drafts = yield from self._values(wanted, finer)
-            subtracted = 0.0 if coarser is None else (yield from self._values(wanted, coarser))[1]
-            grid.learn(wanted, (values if finer == last else drafts) - subtracted)
-        return None
+        grid, goal = SparseGrid(self._shape), share * self._tol * checks.size
+        node_cost = self._solver.level_cost(level) / (2 if self._is_symmetric else 1)
+        wanted: Mask | None = grid.first_nodes()
+        while wanted is not None and wanted.any():
+            wanted = wanted | wanted.swapaxes(0, 1) if self._is_symmetric else wanted
+            if self._spent + 2.5 * wanted.sum() * node_cost > self._saving:  # more requests are likely to follow
+                self._spent = self._saving
+                return None
+            grid.learn(wanted, (yield from self._values(wanted, level)))
+            wanted = grid.wanted(goal)
+        if wanted is None:
+            return None
+        found = grid.coefficients() if self._ridge is None else self._ridge.straightened(grid.coefficients(), goal / 4)
+        return None if found is None else _trimmed(found, goal / 8)
 
     def _values(self, nodes: Mask, level: Level) -> _Asking[Array]:
-        """The values and the drafts at these nodes. None is solved twice, nor is k(y,x) where k(x,y) is known."""
+        """The values at these nodes. None is solved twice, nor is k(y,x) where k(x,y) is known."""
         indices, solved = np.argwhere(nodes), self._solved[level]
         if self._is_symmetric:
             indices[:, :2].sort()
@@ -212,8 +191,9 @@ class _Fit:
         if new := sorted(set(numbers) - solved.keys()):
             places = leja(_MOST_NODES)[np.transpose(np.unravel_index(new, self._shape))]
             answer = yield _Request(places if self._ridge is None else self._ridge.places(places), level)
-            solved.update(zip(new, zip(answer.values.tolist(), answer.drafts.tolist(), strict=True), strict=True))
-        return np.transpose([solved[number] for number in numbers])
+            solved.update(zip(new, answer.values.tolist(), strict=True))
+            self._spent += len(new) * self._solver.level_cost(level)
+        return np.array([solved[number] for number in numbers])
 
 
 def _answers(solver: Solver, trend: Trend, requests: dict[Patch, _Request]) -> Iterator[tuple[Patch, _Answer]]:
@@ -222,26 +202,25 @@ def _answers(solver: Solver, trend: Trend, requests: dict[Patch, _Request]) -> I
         asking = {patch: request.places for patch, request in requests.items() if request.level == level}
         first, second, rho = np.hstack([patch.pairs(solver.bands, places) for patch, places in asking.items()])
         *sizes, rungs = _solved(solver, first, second, rho, level)
-        values, drafts, scales = sizes / (trend(first) * trend(second))
+        values, scales = sizes / (trend(first) * trend(second))
         ends = np.cumsum([len(places) for places in asking.values()])
         for (patch, places), part in zip(asking.items(), np.split(np.arange(len(rho)), ends[:-1]), strict=True):
-            yield patch, _Answer(places, values[part], drafts[part], scales[part], rungs[part])
+            yield patch, _Answer(places, values[part], scales[part], rungs[part])
 
 
 def _solved(
     solver: Solver, first: Array, second: Array, rho: Array, level: Level | None
-) -> tuple[Array, Array, Array, Indices]:
-    """The values, drafts, scales and rungs of these pairs."""
+) -> tuple[Array, Array, Indices]:
+    """The values, scales and rungs of these pairs."""
     i = np.arange(len(rho))
     try:
         found = solver.attempt(np.append(first, second), i, i + len(rho), rho, level)
     except LimitError:
         if level is None:
             raise
-        unknown = np.full(len(rho), np.nan)  # a draft can blow up where the kernel does not
-        return unknown, unknown, unknown, np.full(len(rho), level.rung)
-    values = found.values[0]
-    return np.where(found.meets(solver.problem.tol), values, np.nan), values, found.scales[0], found.rungs
+        unknown = np.full(len(rho), np.nan)  # a coarse grid can blow up where the kernel does not
+        return unknown, unknown, np.full(len(rho), level.rung)
+    return np.where(found.meets(solver.problem.tol), found.values[0], np.nan), found.scales[0], found.rungs
 
 
 def fit_patches(solver: Solver, trend: Trend, entries: Array, tol: float) -> dict[Patch, Array]:

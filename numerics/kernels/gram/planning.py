@@ -26,6 +26,7 @@ METHODS = ("auto", "direct")
 _GROUP = 48  # in the survey, each row meets about this many others
 _WORTH_NANOSECONDS = 5e6  # a smaller job is over before an interpolant could be fitted
 _WORTH_CHARTS = 2_500  # entries
+_WORTH_GUIDES = 300  # entries that no patch serves, by the survey's generous count
 _NEIGHBOURS = np.array([1, 2, 4, 8, 0, 8, 4, 2, 1]) / 16  # the entries that a bin in use suggests for those around it
 
 
@@ -65,9 +66,14 @@ class Plan:
     def variances(self) -> Array:
         return np.append(self.rows.variances, self.columns.variances)
 
+    @property
+    def _entries_to_compute(self) -> float:
+        return math.prod(self.shape) / (2 if self.symmetric else 1)
+
     @cached_property
     def solver(self) -> Solver:
-        return Solver(self.problem, self.variances, self.threads)
+        unpatched = 0.0 if self.interpolant is None else (1 - self.interpolant.coverage) * self._entries_to_compute
+        return Solver(self.problem, self.variances, self.threads, many_pairs=unpatched >= _WORTH_GUIDES)
 
     def block(self, rows: slice, columns: slice) -> Array:
         """The entries in these rows and columns. A block on the diagonal is exactly symmetric."""
@@ -144,9 +150,8 @@ class Plan:
 
         by_sign = counts.reshape(-1, BINS_PER_SIGN)  # a view. What the sample missed lies near what it met
         by_sign += convolve1d((by_sign > 0).astype(float), _NEIGHBOURS, mode="constant")
-        entries_to_compute = np.prod(self.shape) / (2 if self.symmetric else 1)
         entries_sampled = row_groups.size * column_groups.size / groups
-        return np.asarray(entries_to_compute / entries_sampled * counts)
+        return np.asarray(self._entries_to_compute / entries_sampled * counts)
 
     def prepare(self, method: str) -> "Plan":
         """Fit the interpolant, if the method allows it and the job is large enough."""
@@ -171,6 +176,7 @@ class Plan:
             self._diagonal = _Diagonal(variances, diagonal(solver, variances, tol))
         except ConvergenceError:  # a node may be harder than any entry, and the entries have more tolerance
             self.interpolant = None
+        vars(self).pop("solver", None)  # what is left for it to solve has changed
 
 
 def plan(

@@ -24,7 +24,9 @@ class Trend(NamedTuple):
         points = np.arange(len(ends))
         squares = solver.attempt(ends, points, points, np.ones(len(ends)), Level(0)).values[0]
         is_usable = (squares > 0) & (squares < np.inf)
-        return cls(_logarithm(ends), np.log(np.where(is_usable, squares, 1.0)) / 2 * is_usable[ends > 0].all())
+        if not is_usable[ends > 0].all():
+            return cls(_logarithm(ends), np.zeros(len(ends)))  # a flat trend
+        return cls(_logarithm(ends), np.log(np.where(is_usable, squares, 1.0)) / 2)
 
     def __call__(self, variances: Array) -> Array:
         return np.asarray(np.exp(np.interp(_logarithm(variances), self.log_variances, self.log_sizes)))

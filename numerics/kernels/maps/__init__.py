@@ -38,10 +38,11 @@ class CovarianceMap:
         self.phi, self.tol, self.accuracy = phi, tol, min(max(tol / 1000 / repeats, 1e-15), 1e-11)
         self._most_doubt = max(tol / 10, 3e-15)  # a recursion adds up several such errors
         self._form = form = (derived(phi) or polyline(phi)) if closed_allowed else None
+        self.variances = variances
         self.closed = (
             form is not None
             and (bool(variances.all()) or form.serves_zero)
-            and self._rounding_error(variances) <= self._most_doubt
+            and self.rounding_error(variances) <= self._most_doubt
         )
         if form is not None and self.closed:
             self.row, self._compiled = 0, form.compiled
@@ -76,7 +77,7 @@ class CovarianceMap:
         """The variance past which φ is not known well enough."""
         return math.inf if self.closed else float(np.abs(self._compiled.panels[0, [0, -1]]).min() / FIRST_END) ** 2
 
-    def _rounding_error(self, variances: Array) -> float:
+    def rounding_error(self, variances: Array) -> float:
         """Of the closed form."""
         positive = variances[(variances > 0) & (variances < np.inf)]
         return self._form.rounding_error(positive.min(), positive.max()) if self._form and len(positive) else 0.0
@@ -85,7 +86,7 @@ class CovarianceMap:
         """The relative error that float64 gives the formula at these variances, refused if `tol` does not allow it."""
         variances = variances[np.isfinite(variances)]
         if self.closed:
-            if not (error := self._rounding_error(variances)) <= self._most_doubt:
+            if not (error := self.rounding_error(variances)) <= self._most_doubt:
                 raise Cancels(variances)
             return error
         error = float(np.fmax.reduce(self.table(np.sqrt(variances))[:, DOUBT], initial=0))

@@ -50,18 +50,21 @@ def _roots() -> list[Box]:
 
 
 class Atlas:
-    """One activation's charts. `tree` is replaced as they grow, and never changed, so any thread may read it."""
+    """One activation's charts. `tree` is replaced as they grow, and never changed, so any thread may read it.
 
-    def __init__(self, phi: Activation) -> None:
-        self._V = CovarianceMap(phi, np.ones(1), 1e-12, closed_allowed=False)
+    They are sampled from the integrals or, if it is `closed`, from the closed form.
+    """
+
+    def __init__(self, phi: Activation, closed: bool = False) -> None:
+        self._V = CovarianceMap(phi, np.ones(1), 1e-12, closed_allowed=closed)
         self._highest_level = math.log(charts.largest_deviation(phi) or 1e-300)
         formula = hashlib.sha256(sp.srepr(phi.expr).encode()).hexdigest()[:24]
-        self._name = f"{fingerprint(inspect.getsource(charts))}-{formula}"
+        self._name = f"{fingerprint(inspect.getsource(charts))}-{formula}{'-closed' * self._V.closed}"
         self._lock, self._boxes = threading.Lock(), _roots()
         self._claims: dict[int, threading.Lock] = {}  # held while a box is being fitted
         self._found: dict[int, Array | int | None] = {}  # boxes that are fitted, and not yet in the tree
         indices, corners = np.empty(0, np.intp), np.empty((0, 3))
-        empty = Tree(indices, indices, np.empty(0), corners, corners, indices.reshape(0, LANES), np.empty(0))
+        empty = Tree(indices, indices, corners, corners, indices.reshape(0, LANES), np.empty(0))
         self.tree = self._grown(empty, {})
 
     def values(self, s: Array, t: Array, c: Array, memo: Memo) -> tuple[Array, Indices]:
@@ -70,7 +73,7 @@ class Atlas:
         while True:
             tree = self.tree
             wanted = np.zeros(len(tree.kinds), dtype=bool)
-            if not look_up(tree, s, t, c, memo, np.empty((2, LANES)), out, wanted):
+            if not look_up(tree, s, t, c, memo, out, wanted):
                 return out, np.empty(0, np.intp)
             if not wanted.any():
                 return out, np.flatnonzero(np.isnan(out))
@@ -130,12 +133,12 @@ class Atlas:
                     lengths[number, a] = count = np.flatnonzero(terms.any(axis=1)).max(initial=-1) + 1
                     coefficients.append(terms[:count].ravel())
         new = self._boxes[len(kinds) :]
+        low, high = np.reshape([(box.low, box.high) for box in new], (-1, 2, 3)).swapaxes(0, 1)
         return Tree(
             np.pad(kinds, (0, len(new)), constant_values=UNKNOWN),
             np.pad(links, (0, len(new))),
-            np.append(tree.signs, [box.sign for box in new]),
-            np.vstack([tree.low, *(box.low for box in new)]),
-            np.vstack([tree.high, *(box.high for box in new)]),
+            np.vstack([tree.centres, (low + high) / 2]),
+            np.vstack([tree.scales, 2 / (high - low)]),
             np.pad(lengths, ((0, len(new)), (0, 0))),
             np.concatenate(coefficients, out=aligned(sum(map(len, coefficients)))),
         )
@@ -149,7 +152,7 @@ class ChartedMap(CovarianceMap):
 
     def __init__(self, exact: CovarianceMap) -> None:
         vars(self).update(vars(exact), row=0)
-        self._exact, self._atlas = exact, _atlas(exact.phi)
+        self._exact, self._atlas = exact, _atlas(exact.phi, exact.closed)
         self._row_at = lru_cache(maxsize=8192)(lambda scale: exact.table(np.array([scale]))[0])
 
     def require_accuracy(self, variances: Array) -> float:
@@ -169,7 +172,11 @@ class ChartedMap(CovarianceMap):
         out, missed = self._atlas.values(s, t, c, memo)
         missed = missed[np.isfinite(s[missed] + t[missed] + c[missed])]
         if len(missed):
-            scales, where = np.unique([s[missed], t[missed]], return_inverse=True)
-            rows, (i, j) = np.array([self._row_at(scale) for scale in scales.tolist()]), where.reshape(2, -1)
-            out[missed] = self._exact.values(rows, i, j, scales[i], scales[j], c[missed])
+            out[missed] = self._uncharted(s[missed], t[missed], c[missed])
         return out.reshape(covariances.shape)
+
+    def _uncharted(self, s: Array, t: Array, c: Array) -> Array:
+        scales, where = np.unique([s, t], return_inverse=True)
+        rows = self.table(scales) if self.closed else np.array([self._row_at(scale) for scale in scales.tolist()])
+        i, j = where.reshape(2, -1)
+        return self._exact.values(rows, i, j, s, t, c)

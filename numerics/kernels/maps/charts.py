@@ -24,6 +24,7 @@ ERROR = 3e-14  # the most that a chart may miss by, relative to √(V(a,a,a) V(b
 _LAST_TERMS = ERROR / 5
 _NEGLIGIBLE_TERM = ERROR / 20
 _MOST_GROWTH = 100  # of V's size within a chart. Rounding follows the largest value, and a steep V magnifies errors
+_MOST_ROUNDING = 4 * ERROR  # a closed form's own bound, which is some times its real error
 _NARROWEST = 2.0**-24
 _FINEST_PANEL = 1 / 32  # of φ's mesh, over its distance from 0
 
@@ -50,6 +51,11 @@ def largest_deviation(phi: Activation) -> float:
     return float(distances[np.diff(marks) < _FINEST_PANEL * distances].min(initial=math.inf) / FIRST_END)
 
 
+def is_exact_enough(V: CovarianceMap, variances: Array) -> bool:
+    """Whether V's values can be charted at these variances. A closed form may lose too many digits for that."""
+    return not V.closed or V.rounding_error(variances) <= _MOST_ROUNDING
+
+
 class _Sample(NamedTuple):
     """V on a grid of a box, and the error that is allowed there in units of `ERROR`."""
 
@@ -65,7 +71,7 @@ class _Sample(NamedTuple):
 def _sample(V: CovarianceMap, box: Box, *axes: Array, in_fans: bool = False) -> _Sample:
     """`axes` run from -1 to 1. At a jump, V moves with the angle, which a rounded ρ holds only to 1e-16 over itself.
 
-    Fans serve a chart's nodes, and its checks take the other way to V.
+    Without a closed form, fans serve a chart's nodes, and its checks take the other way to V.
     """
     level, ratio, angle = (a + (b - a) * (nodes + 1) / 2 for a, b, nodes in zip(box.low, box.high, axes, strict=True))
     scales, rho = np.append(np.exp(level), np.exp(level[:, None] - ratio)), box.sign * (1 - angle**2)
@@ -73,7 +79,7 @@ def _sample(V: CovarianceMap, box: Box, *axes: Array, in_fans: bool = False) -> 
     norms = np.sqrt(V.values(table, every, every, scales, scales, scales * scales))
     i, k, m = np.indices((len(level), len(ratio), len(angle)))
     j = len(level) + i * len(ratio) + k
-    if in_fans:
+    if in_fans and not V.closed:
         values = on_grid(V.compiled, table, scales, np.ascontiguousarray(j[..., 0]), rho)
     else:
         values = V.values(table, i, j, scales[i], scales[j], rho[m] * (scales[i] * scales[j]))
@@ -86,6 +92,8 @@ def fit(V: CovarianceMap, box: Box) -> Array | int | None:
 
     A line along each axis comes first, near the corner where V is least smooth, and shows most halvings cheaply.
     """
+    if not is_exact_enough(V, np.exp([box.low[0] - box.high[1], box.high[0]]) ** 2):
+        return None
     near_corner = np.array([0.9]), np.array([-0.9]), np.array([-0.9])
     lines = [_sample(V, box, *near_corner[:k], lobatto(LANES), *near_corner[k + 1 :]) for k in range(3)]
     if not all(map(_is_tame, lines)):

@@ -6,10 +6,9 @@ import numpy as np
 
 from widelimit.numerics.inputs import Array
 from widelimit.numerics.jit.compiler import jit
-from widelimit.numerics.jit.vecmath import exp
+from widelimit.numerics.jit.vecmath import DENSITY, exp
 from widelimit.numerics.kernels.gauss import gauss
 
-DENSITY = 1 / math.sqrt(2 * math.pi)  # at 0
 _NODES, _WEIGHTS = gauss(16)
 
 

@@ -13,8 +13,9 @@ import numpy as np
 from widelimit.numerics.inputs import Array
 from widelimit.numerics.jit.compiler import apply, inline, jit
 from widelimit.numerics.jit.lanes import LANES, fold, load, muladd, zeros
+from widelimit.numerics.jit.vecmath import DENSITY
 from widelimit.numerics.kernels.maps.mesh import FAR, LOG_LARGEST, NEAR, NOISE, RELATIVE_NOISE, UNSEEN
-from widelimit.numerics.kernels.maps.rules import DENSITY, fill_rule, marks_within, most_nodes, sort_marks
+from widelimit.numerics.kernels.maps.rules import fill_rule, marks_within, most_nodes, sort_marks
 
 _TERMS = 512
 _BLOCKS = _TERMS // LANES

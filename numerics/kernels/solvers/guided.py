@@ -2,7 +2,8 @@
 
 A patch's nodes have thousands of variances, and a point costs more than a pair, since its deviations move with every
 sweep. A coarse grid also solves a point roughly, as it lets correlations near s = t pass 1, and no polynomial follows
-that. Nothing here bounds the error of the interpolation: a patch's checks solve their own points.
+that. `Guided` does not bound the error of the interpolation, since a patch's checks solve their own points.
+`SelfGuided` is for entries, which nothing else checks.
 """
 
 from dataclasses import dataclass, field
@@ -13,12 +14,14 @@ from numpy.polynomial import chebyshev
 
 from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.kernels.bands import Bands
-from widelimit.numerics.kernels.chebyshev import from_values, lobatto, truncation_error
+from widelimit.numerics.kernels.chebyshev import check_points, from_values, lobatto, truncation_error
+from widelimit.numerics.kernels.maps import charts
 from widelimit.numerics.kernels.solvers.collocation import Collocation
 from widelimit.numerics.parallel.pool import run_blocks, spans
 
 _NODE_COUNTS = 9, 17, 33  # in a band. Each has the nodes of the one before, and one in each gap
 _LAST_TERMS = 1e-3  # of the tolerance
+_TANGENT_SHARE = 0.05  # of the tolerance, for a point's tangent kernel, on which only its duplicates depend
 _BATCH = 8  # points
 
 
@@ -42,15 +45,16 @@ class Guide:
         return self._series[band]
 
     def _fit(self, band: int) -> _Series:
-        solved: dict[float, tuple[Array, Array]] = {}
+        solved: dict[float, tuple[Array, Array]] = {}  # F and the rows, by node
         for count in (1,) if self.bands.is_one_variance(band) else _NODE_COUNTS:
-            nodes = lobatto(count)
-            new = np.array([node for node in nodes.tolist() if node not in solved])
-            solved.update(zip(new.tolist(), self._solve(self.bands.variances(band, new)), strict=True))
-            forcing, rows = (np.stack(parts, axis=-1) for parts in zip(*map(solved.get, nodes.tolist()), strict=True))
+            nodes = lobatto(count).tolist()
+            new = [node for node in nodes if node not in solved]
+            solved.update(zip(new, self._solve(self.bands.variances(band, np.array(new))), strict=True))
+            forcing = np.stack([solved[node][0] for node in nodes], axis=-1)
+            rows = np.stack([solved[node][1] for node in nodes], axis=-1)
             found = _Series(forcing @ from_values(count).T, rows @ from_values(count).T)
-            allowed = _LAST_TERMS * self._scheme.equation.tol * rows[0, 0].min()
-            if max(map(truncation_error, found.rows[0, :-1])) <= allowed:
+            least_variance, hidden_series = rows[0, 0].min(), found.rows[0, :-1]
+            if max(map(truncation_error, hidden_series)) <= _LAST_TERMS * self._scheme.equation.tol * least_variance:
                 break
         found.rows[:, -1] = 0
         found.rows[:, -1, 0] = rows[:, -1].max(axis=1)  # the doubt is not smooth, so every point gets the largest
@@ -68,9 +72,13 @@ class Guided(Collocation):
     _rises: dict[int, Array] = field(default_factory=dict, init=False)  # K(t,t) - Σ⁰ at the grid's times, by band
 
     def propagate(self, variances: Array, i: Indices, j: Indices, covariances: Array) -> tuple[Array, Array]:
-        for band in set(self.guide.bands.locate(variances)[0].tolist()) - self._rises.keys():
-            self._rises[band] = self.guide.grid.diagonal(self.guide.series(band).forcing, self.grid.times)
+        for band in set(self.guide.bands.locate(variances)[0].tolist()):
+            self._prepare(band)
         return super().propagate(variances, i, j, covariances)
+
+    def _prepare(self, band: int) -> None:
+        if band not in self._rises:
+            self._rises[band] = self.guide.grid.diagonal(self.guide.series(band).forcing, self.grid.times)
 
     def solve_points(self, variances: Array) -> tuple[Array, Array]:
         bands, coordinates = self.guide.bands.locate(variances)
@@ -81,3 +89,41 @@ class Guided(Collocation):
             rises[:, bands == band] = self._rises[band] @ basis
             rows[..., bands == band] = self.guide.series(band).rows @ basis
         return np.sqrt(np.maximum(variances + rises, 0.0)).T, rows
+
+
+@dataclass
+class SelfGuided(Guided):
+    """A rung that is its own guide, in each band where that proves as accurate as a chart. Elsewhere it solves points.
+
+    So `rounding`, which allows for the error of charts at every step, allows for this error too.
+    """
+
+    _is_faithful: dict[int, bool] = field(default_factory=dict, init=False)
+
+    def _prepare(self, band: int) -> None:
+        if band not in self._is_faithful:
+            self._is_faithful[band] = self.guide.bands.members[band] > _NODE_COUNTS[-1] and self._matches(band)
+
+    def _matches(self, band: int) -> bool:
+        """Whether the interpolation matches points that are solved between its nodes."""
+        super()._prepare(band)
+        variances = self.guide.bands.variances(band, check_points(self._rises[band].shape[1]))
+        (guessed, guessed_rows), (solved, rows) = super().solve_points(variances), self._own_points(variances)
+        stops = slice(len(self.equation.stops))
+        with np.errstate(all="ignore"):
+            along_the_way = np.abs((guessed / solved) ** 2 - 1).max()
+            hidden, *tangent = np.abs(guessed_rows[:, stops] / rows[:, stops] - 1).max(axis=(1, 2))
+        is_close = along_the_way <= charts.ERROR and hidden <= charts.ERROR
+        return bool(is_close and all(miss <= _TANGENT_SHARE * self.equation.tol for miss in tangent))
+
+    def _own_points(self, variances: Array) -> tuple[Array, Array]:
+        return Collocation.solve_points(self, variances)
+
+    def solve_points(self, variances: Array) -> tuple[Array, Array]:
+        guided = np.array([self._is_faithful[band] for band in self.guide.bands.locate(variances)[0].tolist()])
+        scales = np.empty((len(variances), len(self.grid.times)))
+        rows = np.empty((len(self.equation.maps), len(self.equation.stops) + self.checks, len(variances)))
+        for chosen, solve in ((guided, super().solve_points), (~guided, self._own_points)):
+            if chosen.any():
+                scales[chosen], rows[..., chosen] = solve(variances[chosen])
+        return scales, rows

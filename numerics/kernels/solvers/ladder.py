@@ -11,6 +11,7 @@ import numpy as np
 from widelimit.numerics.inputs import Array
 from widelimit.numerics.kernels.maps import CovarianceMap
 from widelimit.numerics.kernels.maps.atlas import ChartedMap
+from widelimit.numerics.kernels.maps.charts import is_exact_enough
 from widelimit.numerics.kernels.solvers import orders
 from widelimit.numerics.kernels.solvers.collocation import Collocation
 from widelimit.numerics.kernels.solvers.grids import Grid
@@ -43,10 +44,10 @@ def ladder(
         return Equation(maps, gain, bias, stops, problem.tol, threads)
 
     end = float(stops.max())
-    wants_charts = problem.charted and not all(V.closed for V in maps)
     if not model.is_continuous:
         recursion: Rung = SharedRecursion if model.is_coupled and end else UnsharedRecursion
-        if wants_charts and not model.is_coupled and end <= _MOST_CHARTED_LAYERS:
+        needs_integrals = not all(V.closed for V in maps)
+        if problem.charted and needs_integrals and not model.is_coupled and end <= _MOST_CHARTED_LAYERS:
             maps, recursion = _charted(maps), ChartedRecursion
         if not model.skip:
             recursion = partial(Perceptron, recursion=recursion, is_tied=model.shared)
@@ -55,7 +56,7 @@ def ladder(
         return replace(equation(step * step, stops), skip=float(model.skip), steps=steps), Ladder([recursion])
     if not end or not model.moves:  # the hidden covariance is Σ⁰
         return equation(0.0, np.zeros_like(stops)), Ladder([UnsharedRecursion])
-    if wants_charts:
+    if problem.charted:
         maps = _charted(maps)
     in_unit_time = equation(end if model.is_diffusion else end * end, stops / end)
     sketches: list[orders.Recipe]
@@ -68,7 +69,7 @@ def ladder(
 
 
 def _charted(maps: tuple[CovarianceMap, ...]) -> tuple[CovarianceMap, ...]:
-    return tuple(V if V.closed else ChartedMap(V) for V in maps)
+    return tuple(V if V.is_quick or not is_exact_enough(V, V.variances) else ChartedMap(V) for V in maps)
 
 
 def _collocation(make_grid: Callable[[], Grid], equation: Equation) -> Scheme:

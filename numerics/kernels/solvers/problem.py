@@ -23,7 +23,7 @@ class Problem:
     kind: str
     tol: float
     stops: tuple[tuple[float, float], ...] | None = None
-    charted: bool = False  # whether the job is large enough to repay the fitting of charts, where V has no closed form
+    charted: bool = False  # whether the job is large enough to repay the fitting of charts, where V is slow
 
     def __post_init__(self) -> None:
         require_model(self.model)

@@ -18,7 +18,7 @@ from widelimit.numerics.kernels.maps import Cancels, CovarianceMap, charts
 from widelimit.numerics.kernels.maps.atlas import ChartedMap
 from widelimit.numerics.kernels.solvers import rounding
 from widelimit.numerics.kernels.solvers.collocation import Collocation
-from widelimit.numerics.kernels.solvers.guided import Guide, Guided
+from widelimit.numerics.kernels.solvers.guided import Guide, Guided, SelfGuided
 from widelimit.numerics.kernels.solvers.ladder import ladder
 from widelimit.numerics.kernels.solvers.problem import Problem
 from widelimit.numerics.kernels.solvers.readings import Pairs, Reading, Stops, read
@@ -69,9 +69,14 @@ class Level(NamedTuple):
 
 
 class Solver:
-    """Solves a problem for inputs whose variances Σ⁰(x,x) lie in the range of those given."""
+    """Solves a problem for inputs whose variances Σ⁰(x,x) lie in the range of those given.
 
-    def __init__(self, problem: Problem, variances: Array, threads: int | None = None) -> None:
+    If it has `many_pairs` to solve and reads charts, it interpolates their points too. See `guided`.
+    """
+
+    def __init__(
+        self, problem: Problem, variances: Array, threads: int | None = None, *, many_pairs: bool = False
+    ) -> None:
         self.problem, self._variances, phi = problem, variances, problem.model.activation
         functions = [phi, phi.derivative] if problem.kind == "ntk" else [phi]
         met, repeats = problem.reduce(variances)[0], 1
@@ -86,6 +91,8 @@ class Solver:
         self._guides: dict[int, Guide] = {}
         self.reads_charts = any(isinstance(V, ChartedMap) for V in self._equation.maps)
         self._step_error = charts.ERROR if self.reads_charts else rounding.ROUNDING
+        self.can_guide_itself = self.reads_charts and bool(self.sketches)
+        self._guides_itself = many_pairs and self.can_guide_itself
 
     @cached_property
     def bands(self) -> Bands:
@@ -140,10 +147,10 @@ class Solver:
         variances, factors = self.problem.reduce(variances)
         factor = factors[i] * factors[j]
         distinct, position = np.unique(variances, return_inverse=True)
-        pairs, is_quick = Pairs(distinct, position[i], position[j], rho), all(V.closed for V in self._maps)
+        pairs, may_integrate = Pairs(distinct, position[i], position[j], rho), not all(V.closed for V in self._maps)
         try:
             with serial_blas(), np.errstate(over="ignore"):
-                found = solve(pairs) if is_quick else interruptibly(solve, pairs)
+                found = interruptibly(solve, pairs) if may_integrate else solve(pairs)
                 found = found._replace(values=factor * found.values, scales=factor * found.scales)
         except Overflow as error:
             layer, exponent, last_variances = error.args
@@ -165,14 +172,18 @@ class Solver:
 
     def _scheme(self, level: Level, nudge: float = 0.0) -> Scheme:
         if (level, nudge) not in self._schemes:
-            if level.sketch is None:
-                self._schemes[level, nudge] = self._ladder[level.rung](replace(self._equation, nudge=nudge))
-            else:
-                guiding = self._scheme(Level(level.rung))
-                assert isinstance(guiding, Collocation)
-                guide = self._guides.setdefault(level.rung, Guide(guiding, self.bands))
-                self._schemes[level, nudge] = Guided(self._equation, self.sketches[level.sketch].make(), guide)
+            self._schemes[level, nudge] = self._new_scheme(level, nudge)
         return self._schemes[level, nudge]
+
+    def _new_scheme(self, level: Level, nudge: float) -> Scheme:
+        rung = self._ladder[level.rung](replace(self._equation, nudge=nudge))
+        if level.sketch is None and not self._guides_itself:
+            return rung
+        assert isinstance(rung, Collocation)
+        if level.sketch is None:
+            return SelfGuided(rung.equation, rung.grid, Guide(rung, self.bands.scaled(1 + nudge)))
+        guide = self._guides.setdefault(level.rung, Guide(rung, self.bands))
+        return Guided(rung.equation, self.sketches[level.sketch].make(), guide)
 
     def _read(self, level: Level, pairs: Pairs, nudge: float = 0.0) -> Reading:
         return read(self.problem, self._stops, self._scheme(level, nudge), pairs, pairs.twins(self.problem))

@@ -8,9 +8,11 @@ import pytest
 
 import widelimit as wl
 from widelimit.numerics.kernels.gram import plan
-from widelimit.numerics.kernels.maps import CovarianceMap, charts, covariance_map
+from widelimit.numerics.kernels.gram.planning import unprepared
+from widelimit.numerics.kernels.maps import CovarianceMap, charts
 from widelimit.numerics.kernels.maps.atlas import Atlas, ChartedMap
 from widelimit.numerics.kernels.maps.lookups import Memo
+from widelimit.numerics.kernels.solvers.problem import Problem
 from widelimit.theory.activations import activation
 
 TANH = activation("tanh")
@@ -28,13 +30,36 @@ def read(atlas, s, t, c):
     return atlas.values(s, t, c, Memo.of(len(s)))
 
 
+def assert_agrees_with_the_integrals(atlas, name, scale):
+    s, t, c = scattered(200, scale)
+    found, missed = read(atlas, s, t, c)
+    V, i = CovarianceMap(activation(name), s * s, 1e-12, closed_allowed=False), np.arange(200)
+    integrals = partial(V.between, np.append(s, t) ** 2)
+    size = np.sqrt(integrals(i, i, s * s) * integrals(200 + i, 200 + i, t * t))
+    assert not len(missed)
+    np.testing.assert_array_less(np.abs(found - integrals(i, 200 + i, c)), 2 * charts.ERROR * size)
+
+
 @pytest.mark.parametrize(("name", "scale"), [("tanh", 1e-5), ("tanh", 1), ("softplus", 8), ("elu", 3), ("hardtanh", 1)])
 def test_charts_agree_with_the_integrals(name, scale):
-    s, t, c = scattered(200, scale)
-    found, missed = read(Atlas(activation(name)), s, t, c)
-    size = np.sqrt(covariance_map(name, s * s, s * s, s * s) * covariance_map(name, t * t, t * t, t * t))
-    assert not len(missed)
-    np.testing.assert_array_less(np.abs(found - covariance_map(name, s * s, c, t * t)), 2 * charts.ERROR * size)
+    assert_agrees_with_the_integrals(Atlas(activation(name)), name, scale)
+
+
+@pytest.mark.parametrize(("name", "scale"), [("hardtanh", 0.01), ("hardtanh", 0.2), ("hardtanh", 3), ("relu6", 6)])
+def test_charts_of_a_closed_form_agree_with_the_integrals(name, scale):
+    assert_agrees_with_the_integrals(Atlas(activation(name), closed=True), name, scale)
+
+
+def test_a_closed_form_is_not_charted_where_it_cancels():
+    """No box is even halved there, and a job at such variances keeps the closed form."""
+    atlas = Atlas(activation("hardtanh"), closed=True)
+    boxes = len(atlas.tree.kinds)
+    assert len(read(atlas, *scattered(20, 30))[1]) == 20 and len(atlas.tree.kinds) == boxes
+    X = np.random.default_rng(0).standard_normal((60, 20))
+    reads = [
+        unprepared(Problem(wl.NeuralODE("hardtanh"), "nngp", 1e-10, charted=True), k * X, None, 1) for k in (1, 20)
+    ]
+    assert [job.solver.reads_charts for job in reads] == [True, False]
 
 
 def test_a_value_does_not_depend_on_what_was_asked_before():
@@ -58,9 +83,10 @@ def test_charts_are_kept_on_disk_and_a_damaged_one_is_fitted_again(tmp_path, mon
     assert read(Atlas(TANH), *point)[0] == first and len(fits) == 2 * count
 
 
-def test_where_there_is_no_chart_the_integrals_are_used():
+@pytest.mark.parametrize("name", ["tanh", "hardtanh"])
+def test_where_there_is_no_chart_the_map_itself_is_used(name):
     variances, i, j = np.array([0, 1e-20, 1.0]), np.array([0, 1, 1, 2]), np.array([2, 1, 2, 2])
-    exact, covariances = CovarianceMap(TANH, variances, 1e-12), 0.5 * np.sqrt(variances[i] * variances[j])
+    exact, covariances = CovarianceMap(activation(name), variances, 1e-12), 0.5 * np.sqrt(variances[i] * variances[j])
     found = ChartedMap(exact).between(variances, i, j, covariances)
     np.testing.assert_allclose(found, exact.between(variances, i, j, covariances), rtol=1e-12)
 

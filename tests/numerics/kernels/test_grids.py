@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import widelimit as wl
-from widelimit.numerics.kernels.gram.drafts import cheapest_steps
 from widelimit.numerics.kernels.solvers.grids import GradedLine, Square, Triangle, Triangles
 from widelimit.numerics.kernels.solvers.problem import Problem
 from widelimit.numerics.kernels.solvers.solver import Level, Solver
@@ -49,13 +48,7 @@ def test_interpolated_points_give_the_same_pairs_as_solved_ones(name, kind):
     solver = Solver(Problem(wl.NeuralODE(name, sigma_w=1.5, sigma_b=0.4), kind, 1e-10), variances)
     i = np.arange(len(variances))
     pairs = variances, i, np.roll(i, 5), np.linspace(-0.9, 0.9, len(i))
-    solved, guided, draft = (solver.attempt(*pairs, level) for level in (Level(4), Level(4, 11), Level(4, 3)))
+    solved, guided, coarse = (solver.attempt(*pairs, level) for level in (Level(4), Level(4, 11), Level(4, 3)))
     np.testing.assert_array_less(np.abs(guided.values - solved.values), 1e-12 * solved.scales)
-    np.testing.assert_array_less(np.abs(draft.values - solved.values), 1e-5 * solved.scales)
-    assert (draft.values != guided.values).any()
-
-
-def test_drafts_are_used_only_where_they_are_close_and_much_cheaper():
-    assert cheapest_steps([25, 100, 2000], [1e-5, 1e-8, 1e-12], 1e-11)[-2:] == [1, 2]
-    assert cheapest_steps([25, 100, 2000], [0.1, np.nan, 1e-12], 1e-11) == [2]
-    assert cheapest_steps([1800, 2000], [1e-5, 1e-12], 1e-11) == [1]
+    np.testing.assert_array_less(np.abs(coarse.values - solved.values), 1e-5 * solved.scales)
+    assert (coarse.values != guided.values).any()
