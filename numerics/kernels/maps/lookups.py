@@ -43,7 +43,8 @@ class Memo(NamedTuple):
     def of(cls, places: int) -> "Memo":
         """Room for a few polynomials at each place, as its angle may pass through several charts."""
         polynomials = aligned(_POLYNOMIALS_A_PLACE * places * LANES)
-        return cls(*np.full((2, places), np.nan), np.zeros(places, np.intp), polynomials, np.zeros(1, np.intp))
+        slopes, offsets = np.full((2, places), np.nan)
+        return cls(slopes, offsets, np.zeros(places, np.intp), polynomials, np.zeros(1, np.intp))
 
 
 class _Queues(NamedTuple):
