@@ -4,6 +4,8 @@ The unit is the best time of `X @ X.T` at 5,000 × 784, measured before each act
 cache has compiled the activation or fitted its charts, so it is made again, and the second is the one that counts.
 Empty the cache to see what that first work costs. A case's error is measured against solving each pair, on six
 rows: the two that are closest, the shortest, the longest and the first two.
+
+Each activation has a process of its own. Its memory is how far that process had grown at its peak, with the result.
 """
 
 import argparse
@@ -72,34 +74,43 @@ def spread(units: Iterable[float]) -> list[str]:
     return [f"{value:.1f}" for value in np.percentile(list(units), [0, 50, 100])]
 
 
+class Measured(NamedTuple):
+    units: dict[Case, float]
+    first_work: list[float]  # seconds, in each case
+    megabytes: float
+
+
+def measure(group: list[Case], unit: float) -> Measured:
+    """Print a row for each of one activation's cases."""
+    wl.kernel(wl.NeuralODE("relu"), DATA["4 normal"][:500])  # loads the code that all cases share
+    memory_before, out = psutil.Process().memory_info().rss, np.empty((ROWS, ROWS))
+    units, first_work = {}, []
+    for case in group:
+        model = wl.NeuralODE(case.activation, sigma_w=case.sigma_w, sigma_b=case.sigma_b)
+        job, files = partial(wl.kernel, model, DATA[case.data], kind=case.kind, out=out), cached_files()
+        first = seconds(job)
+        ours = first if first_work and cached_files() == files else seconds(job)
+        units[case] = ours / unit
+        first_work.append(first - ours)
+        row(*case, f"{first:.2f}", f"{ours:.2f}", f"{units[case]:.1f}", f"{error(case, model, out):.0e}")
+    return Measured(units, first_work, (peak_bytes() - memory_before) / 1e6)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--whole", action="store_true", help="run all 192 cases, and not a slice of them")
-    chosen, out = cases(parser.parse_args().whole), np.empty((ROWS, ROWS))
-    wl.kernel(wl.NeuralODE("relu"), DATA["4 normal"][:500])  # loads the code that all cases share
-    memory_before = psutil.Process().memory_info().rss
-    units: dict[Case, float] = {}
-    first_work: dict[str, list[float]] = {name: [] for name in ACTIVATIONS}
+    chosen, measured = cases(parser.parse_args().whole), {}
     heading("φ", "σw·T", "σb", "kind", "features", "first call, s", "seconds", "units", "error")
     for name, group in groupby(chosen, key=lambda case: case.activation):
-        unit = alone(unit_seconds)  # in another process, so that its result does not count as our memory
-        for case in group:
-            model = wl.NeuralODE(name, sigma_w=case.sigma_w, sigma_b=case.sigma_b)
-            job, files = partial(wl.kernel, model, DATA[case.data], kind=case.kind, out=out), cached_files()
-            first = seconds(job)
-            ours = first if first_work[name] and cached_files() == files else seconds(job)
-            units[case] = ours / unit
-            first_work[name].append(first - ours)
-            row(*case, f"{first:.2f}", f"{ours:.2f}", f"{units[case]:.1f}", f"{error(case, model, out):.0e}")
+        unit = alone(unit_seconds)
+        measured[name] = alone(measure, list(group), unit)
 
     print()
-    heading("φ", "best", "median", "worst", "first work, s: the most in a call", "in all")
-    for name, extras in first_work.items():
-        its_units = (value for case, value in units.items() if case.activation == name)
-        row(name, *spread(its_units), f"{max(extras):.1f}", f"{sum(extras):.1f}")
-    row("all", *spread(units.values()), "", "")
-    print(f"\nThe headline takes {units[HEADLINE]:.1f} units. The last unit was {unit:.2f} s.")
-    print(f"At its peak the process had grown by {(peak_bytes() - memory_before) / 1e6:.0f} MB, the result included.")
+    heading("φ", "best", "median", "worst", "first work, s: the most in a call", "in all", "memory, MB")
+    for name, (units, first_work, megabytes) in measured.items():
+        row(name, *spread(units.values()), f"{max(first_work):.1f}", f"{sum(first_work):.1f}", f"{megabytes:.0f}")
+    row("all", *spread(value for each in measured.values() for value in each.units.values()), "", "", "")
+    print(f"\nThe headline takes {measured['relu'].units[HEADLINE]:.1f} units. The last unit was {unit:.2f} s.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Probes of the patches and charts that only a large job uses, and the cases to try them on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from widelimit.checks.engine.comparisons import Comparison, equal, every
@@ -17,6 +19,7 @@ from widelimit.numerics.certificates.maps import is_closed
 from widelimit.numerics.kernels.functions import kernel_diagonal
 from widelimit.numerics.kernels.maps import CovarianceMap, charts, covariance_map
 from widelimit.numerics.kernels.maps.atlas import ChartedMap
+from widelimit.numerics.kernels.maps.polylines import polyline
 from widelimit.theory.activations import Activation
 from widelimit.theory.models import Model
 
@@ -46,11 +49,14 @@ def interpolated_cloud(model: Model, kind: Kind, tol: float, count: int, seed: i
 
 
 @probe
-def charted_against_integrals(phi: Activation, s: float, t: float, rho: float) -> Comparison:
-    """V at the deviations s and t. At a jump, V moves with the angle, which a rounded ρ holds only roughly."""
+def charted_against_integrals(phi: Activation, s: float, t: float, rho: float, closed: bool = False) -> Comparison:
+    """V at the deviations s and t, from charts of the integrals or, if `closed`, of the closed form.
+
+    At a jump, V moves with the angle, which a rounded ρ holds only roughly.
+    """
     variances, covariance = np.array([s * s, t * t]), np.array([s * t * rho])
     V, first, second = covariance_map(phi, [s * s, s * s, t * t], [covariance[0], s * s, t * t], [t * t, s * s, t * t])
-    charted = ChartedMap(CovarianceMap(phi, variances, 1e-12, closed_allowed=False))
+    charted = ChartedMap(CovarianceMap(phi, variances, 1e-12, closed_allowed=closed))
     found = charted.between(variances, np.array([0]), np.array([1]), covariance)[0]
     if np.isnan(found):
         return Comparison(None, "sampled", "the integrals do not reach these deviations")
@@ -75,8 +81,17 @@ def flow_cloud(draw: Draw) -> Case:
     return case | {"count": 400, "seed": int(draw.rng.integers(2**32))}
 
 
+def charted_flow(draw: Draw) -> Case:
+    """A shared flow that reads charts. With so few rows, patches leave many entries to be solved."""
+    phi = draw.activation(closed=False, jumps=False)
+    model = replace(draw.flow(phi, 3), shared=True)
+    case = {"model": model, "kind": draw.kind(phi), "tol": max(draw.tol(), 1e-10)}
+    return case | {"count": 100, "seed": int(draw.rng.integers(2**32))}
+
+
 def chart(draw: Draw) -> Case:
     phi = draw.formula() if draw.effort == 2 and draw.chance(0.5) else draw.activation(closed=draw.chance(0.1))
     s = draw.decades(*draw.choice([(-1, 1.5), (-7, 5 if draw.effort else 1)], [3, 1]))
     t = s * draw.choice([1, 1 - draw.decades(-12, -1), draw.decades(-1, 0), draw.decades(-6, 0)])
-    return {"phi": phi, "s": s, "t": t, "rho": float(np.cos(draw.angle()))}
+    case = {"phi": phi, "s": s, "t": t, "rho": float(np.cos(draw.angle()))}
+    return case | {"closed": polyline(phi) is not None and bool(draw.chance(0.7))}

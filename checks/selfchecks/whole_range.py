@@ -279,6 +279,7 @@ SEARCHES = {
     "flow limits": Search("X.solver", against_deep_resnets, lambda d: _flow(d, True), (0, 15, 30), is_closed),
     "clouds": Search("X.interpolation", large.interpolated_cloud, large.cloud, (0, 10, 20), is_closed),
     "flow clouds": Search("X.interpolation", large.interpolated_cloud, large.flow_cloud, (0, 2, 4), is_closed),
+    "charted flows": Search("X.interpolation", large.interpolated_cloud, large.charted_flow, (0, 0, 2)),
     "charts": Search("X.interpolation", large.charted_against_integrals, large.chart, (0, 10, 20)),
     "certificates": Search("X.certificates", certified_bound, _certificate, (6, 30, 60), is_closed),
     "digits": Search("X.high-precision", precise_against_balls, _many_digits, (8, 40, 80), is_closed),
