@@ -20,6 +20,7 @@ from widelimit.numerics.jit.compiler import jit
 
 _FIRST_NODES = 5  # along each axis, which is enough to see how fast its surpluses fall
 _LONGEST_LEAP = 7  # along an axis, past which a forecast is worth little
+_MOST_PAST_THE_GRID = 0.8  # of the goal. The less that this leaves for the rest, the more nodes they need
 _DECAYS = 0.01, 0.6  # the range of the ratio of one surplus to the one before
 
 
@@ -130,7 +131,7 @@ class SparseGrid:
     def wanted(self, goal: float) -> Mask | None:
         """The nodes to add so that what is left out should sum to less than `goal`. None if the grid is too small."""
         sizes, past_the_grid = self._forecast(goal)
-        if not past_the_grid <= goal:
+        if not past_the_grid <= _MOST_PAST_THE_GRID * goal:
             return None
         nodes = np.zeros_like(self.known)
         if sizes.sum() + past_the_grid <= goal:
