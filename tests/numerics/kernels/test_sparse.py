@@ -38,3 +38,11 @@ def test_it_meets_its_goal_with_a_part_of_the_grid(function, goal):
 def test_it_gives_up_on_a_singular_function(function):
     with np.errstate(invalid="ignore"):
         assert grown(function, 1e-8) is None
+
+
+def test_it_gives_up_where_the_last_axis_leaves_almost_nothing_of_the_goal():
+    """The other axes would need nodes without end, to fit in what is left."""
+    grid = grown(lambda u, v, w: np.exp(u + v / 2) / (2 - w), 1e-6)
+    _, past_the_grid = grid._forecast(1e-8)
+    assert grid.wanted(1.05 * past_the_grid) is None
+    assert grid.wanted(1.5 * past_the_grid).any()
