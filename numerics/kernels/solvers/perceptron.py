@@ -71,6 +71,9 @@ class Perceptron(Scheme):
         equation = self.equation
         is_fed = equation.gain > 0 and equation.maps[0].phi.expr != 0
         if ((least < LEAST_VARIANCE) & ((least > 0) | (is_fed & (start > 0)))).any():
+            for V in equation.maps:
+                if V.closed:  # it may only have cancelled to 0
+                    V.require_accuracy(np.append(start, LEAST_VARIANCE))
             raise LimitError(
                 f"The variance underflows within {int(equation.stops.max()):,} layers, as it falls by more than "
                 "float64 can follow; raise sigma_w, add a bias, lower the depth, or use precise_kernel."

@@ -23,10 +23,14 @@ from widelimit.numerics.parallel.pool import run_blocks, spans, stop_if_abandone
 
 
 class Overflow(Exception):
-    """A variance stopped being finite.
+    """A variance left the range from 0 to the largest float. It can be negative only if a closed form has cancelled.
 
-    The arguments are the layer, log₁₀ of the final variance at that rate of growth, and the last finite variances.
+    The arguments are the layer, log₁₀ of the final variance at that rate of growth, and the last variances in range.
     """
+
+
+def _in_range(variances: Array) -> bool:
+    return bool(((variances >= 0) & (variances < np.inf)).all())
 
 
 def _maps(equation: Equation) -> Maps:
@@ -164,7 +168,7 @@ class UnsharedRecursion(Scheme):
                 ahead = equation.steps_of(slice(layer, min(stops[stop], layer + stride)))
                 steps = self._take(sweep, ahead)
                 layer += steps
-                if not np.isfinite(K[0, :points]).all():  # go again, as far as the last finite layer
+                if not _in_range(K[0, :points]):  # go again, as far as the last layer in range
                     before = earlier.K[0, :points].copy()
                     self._take(earlier, ahead[: steps - 1])
                     raise _overflow(layer, stops.max(), before, earlier.K[0, :points], steps - 1)
@@ -172,7 +176,7 @@ class UnsharedRecursion(Scheme):
         return out if equation.skip else np.concatenate([out, np.tile(sweep.trail, (len(K), 1, 1))], axis=1)
 
     def _take(self, sweep: UnsharedSweep, steps: Array) -> int:
-        """Take these steps, or as many as leave the variances finite and one more, and count them."""
+        """Take these steps, or as many as leave the variances in range and one more, and count them."""
         return unshared_layers(sweep, steps)
 
 
@@ -186,7 +190,7 @@ class ChartedRecursion(UnsharedRecursion):
         for layer, step in enumerate(steps):
             stop_if_abandoned()
             variances, (gain, bias) = K[0, :points], step * step * drive
-            if not np.isfinite(variances).all():
+            if not _in_range(variances):
                 return layer
             if not sweep.skip:
                 trail[GAPS] += gap_between(np.sqrt(variances[i]), np.sqrt(variances[j]), K[0])

@@ -154,7 +154,7 @@ class Solver:
                 found = found._replace(values=factor * found.values, scales=factor * found.scales)
         except Overflow as error:
             layer, exponent, last_variances = error.args
-            for V in (V for V in self._maps if not V.closed):
+            for V in self._maps:  # the fault may be V's, and not the network's
                 V.require_accuracy(last_variances)
             raise self._out_of_range(f" at layer {layer:,}{_heading(exponent + math.log10(factor.max()))}") from None
         if not np.isfinite([found.values, found.scales])[..., found.meets(self.problem.tol)].all():

@@ -167,7 +167,7 @@ def shared_rows(sweep: SharedSweep, first_row: int, last_row: int) -> None:
 
 @jit
 def unshared_layers(sweep: UnsharedSweep, steps: Array) -> int:
-    """Take K^l to α K^l + β² F^l in place, for each step or until a variance is not finite, and count the steps."""
+    """Take K^l to α K^l + β² F^l in place, for each step or until a variance is out of range, and count the steps."""
     maps, tables, K, points, pairs = sweep.maps, sweep.tables, sweep.K, sweep.points, len(sweep.i)
     scales, work = np.empty(points), np.zeros((4, _CELLS + _PADDING))
     s, t, V, slope = work[0], work[1], work[2], work[3]
