@@ -1,6 +1,7 @@
 """Search the evaluators' whole range with fresh seeds, for a given time, and print each violation as a replay.
 
 The searches take turns, so that each gets about the same time. A refusal is counted, and is no fault. A crash is.
+A case that outlasts its time is printed with the place where it was stopped, since it may be a loop that never ends.
 """
 
 import argparse
@@ -32,6 +33,11 @@ def outcome(search, seed, effort, verbose=False):
         if verbose:
             print(f"{seed}: {refusal}\n    {witness(search.probe, case)['arguments']}", flush=True)
         return "refused"
+    except TooSlow as stop:
+        place = traceback.extract_tb(stop.__traceback__)[-2]  # the last is the alarm's handler
+        arguments = witness(search.probe, case)["arguments"]
+        print(f"{seed}: too slow, in {place.name} at {place.filename}:{place.lineno}\n    {arguments}", flush=True)
+        raise
     except Exception:
         found = traceback.format_exc()
     if isinstance(found, str) or found.holds is False:

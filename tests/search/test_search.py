@@ -1,6 +1,7 @@
 """A seeded slice of each search of the evaluators' range. `make search` runs them with fresh seeds for half an hour."""
 
 import runpy
+import time
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -31,3 +32,16 @@ def test_a_violation_fails_the_command_and_prints_its_replay(monkeypatch, capsys
     monkeypatch.setitem(search.SEARCHES, "digits", wrong)
     assert search.main(["digits", "--minutes", "1e-5"]) == 1
     assert "test_search.always_wrong" in capsys.readouterr().out
+
+
+def test_a_case_that_never_ends_is_printed_with_its_place(monkeypatch, capsys):
+    @Probes("test_search")
+    def never_ends(tol):
+        while True:
+            time.sleep(0.01)
+
+    endless = search.SEARCHES["digits"]._replace(probe=never_ends, case=lambda draw: {"tol": 1e-7})
+    monkeypatch.setitem(search.SEARCHES, "digits", endless)
+    search.main(["digits", "--minutes", "1e-5", "--patience", "1"])
+    printed = capsys.readouterr().out
+    assert "too slow, in never_ends" in printed and "1e-07" in printed
