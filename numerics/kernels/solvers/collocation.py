@@ -18,6 +18,8 @@ from widelimit.numerics.inputs import Array, Indices
 from widelimit.numerics.jit.compiler import jit
 from widelimit.numerics.jit.vecmath import larger
 from widelimit.numerics.kernels.solvers.grids import Grid
+from widelimit.numerics.kernels.solvers.readings import TINY
+from widelimit.numerics.kernels.solvers.rounding import ROUNDING
 from widelimit.numerics.kernels.solvers.scheme import TwoStageScheme
 from widelimit.numerics.kernels.solvers.sweeps import forcing
 from widelimit.numerics.parallel.pool import stop_if_abandoned
@@ -36,7 +38,8 @@ class Collocation(TwoStageScheme):
     """The equation on the unit square, at the nodes of `grid`.
 
     Three checks follow the stops. Two are moments of F. The last is the sum of the errors that other grids could
-    share: from sweeps that did not settle, from a start that was not seen, and from the rounding of the weights.
+    share: from sweeps that did not settle, from a start that was not seen, and from the rounding of the weights and
+    of a point's correlation with itself at another time.
     """
 
     grid: Grid
@@ -83,10 +86,10 @@ class Collocation(TwoStageScheme):
         """F, and the rows. Without `tables`, each pair is a point with itself, and `scales` is solved for in place."""
         grid = self.grid.symmetric if (i == j).all() else self.grid
         with np.errstate(all="ignore"):
-            F, unsettled = self._iterate(grid, scales, tables, i, j, start)
+            F, error = self._iterate(grid, scales, tables, i, j, start)
             found = self._weights[grid] @ F + start
             doubt = np.zeros_like(found[:, :1])
-            share = _SLOWEST * unsettled + (_rounding(grid, F[0], variances, scales) if tables is None else 0)
+            share = error + (_rounding(grid, F[0], variances, scales) if tables is None else 0)
             doubt[0, 0] = share * scales.max(axis=1)[i] * scales.max(axis=1)[j]
             unseen = (scales[:, grid.times.argmin()] ** 2 > _SEEN * variances) & (variances > 0)
             if (blind := unseen[i] | unseen[j]).any():
@@ -106,7 +109,7 @@ class Collocation(TwoStageScheme):
     def _iterate(
         self, grid: Grid, scales: Array, known: list[Array] | None, i: Indices, j: Indices, start: Array
     ) -> tuple[Array, Array]:
-        """F in each channel, at each node and for each pair; and each pair's last move, or 0 if it has settled."""
+        """F in each channel, at each node and for each pair; and the relative error that each pair is left with."""
         gain, bias = self.equation.drive(of_points=known is None)
         first, second = i * len(grid.times) + grid.first[:, None], j * len(grid.times) + grid.second[:, None]
 
@@ -128,11 +131,18 @@ class Collocation(TwoStageScheme):
 
         K, F, unsettled = self._settle(grid, covariance_forcing, np.tile(start, (len(first), 1)), start, sizes)
         if len(self.equation.maps) == 1:
-            return F[None], unsettled
-        # Once K is known, the tangent kernel's equation is linear, and V' is needed only once.
-        coupling = gain * at_scales(1)[1](K)
-        _, tangent_F, also_unsettled = self._settle(grid, partial(_tangent_forcing, F, coupling), K, start, sizes)
-        return np.array([F, tangent_F]), np.maximum(unsettled, also_unsettled)
+            return F[None], _SLOWEST * unsettled
+        # Once K is known, the tangent kernel's equation is linear, and V' does not change from sweep to sweep.
+        slope_of = at_scales(1)[1]
+        coupling = gain * slope_of(K)
+        tangent, tangent_F, also_unsettled = self._settle(grid, partial(_tangent_forcing, F, coupling), K, start, sizes)
+        error = _SLOWEST * np.maximum(unsettled, also_unsettled)
+        if known is None:  # a point that hardly moves is nearly parallel to itself at other times, where V' is steep
+            parted = K * (1 - ROUNDING * (grid.first != grid.second))[:, None]
+            at_end = self._weights[grid][len(self.equation.stops) - 1]
+            moved = at_end @ ((coupling - gain * slope_of(parted)) * tangent)
+            error += np.abs(moved) / (at_end @ tangent_F + start + TINY)
+        return np.array([F, tangent_F]), error
 
     def _settle(
         self, grid: Grid, forcing_of: Callable[[Array], Array], K: Array, start: Array, sizes: Array

@@ -70,10 +70,14 @@ class Reading:
     def __getitem__(self, chosen: Indices) -> "Reading":
         return Reading(*(part[..., chosen] for part in vars(self).values()))
 
-    def distance(self, other: "Reading") -> Array:
-        """For each pair, the largest relative difference between the two readings. It is infinite if either failed."""
+    def distance(self, other: "Reading", *, with_points: bool = True) -> Array:
+        """For each pair, the largest relative difference between the two readings. It is infinite if either failed.
+
+        Without the points, k(x,x) and k(y,y) count only if they failed.
+        """
+        weights = np.array([1, with_points, with_points])[:, None, None]
         with np.errstate(all="ignore"):
-            in_kernels = (np.abs(self.kernels - other.kernels) / (self.scales + TINY)).max(axis=(0, 1))
+            in_kernels = (weights * np.abs(self.kernels - other.kernels) / (self.scales + TINY)).max(axis=(0, 1))
             in_moments = np.abs(self.moments - other.moments).max(axis=0, initial=0)
         return np.asarray(np.nan_to_num(np.maximum(in_kernels, in_moments), nan=np.inf))
 
@@ -108,7 +112,7 @@ def read(problem: Problem, stops: Stops, scheme: Scheme, pairs: Pairs, twins: Ma
             V.require_accuracy(np.append(pairs.variances, hidden_variances))
     growths = np.maximum(growth[pairs.i], growth[pairs.j])
     if problem.kind == "ntk":  # a pair does not depend on its points' tangent kernels, which converge more slowly
-        scales[1:], moments[1:, 1] = np.inf, 0.0
+        moments[1:, 1] = 0.0
     asked = np.where(scales == 0, 0.0, kernels[:, stops.asked])  # a formula may leave rounding where a variance is 0
     return Reading(asked, scales, moments.reshape(-1, len(pairs)), doubt, growths)
 

@@ -75,6 +75,9 @@ class SharedRecursion(TwoStageScheme):
         if room >= len(variances) and any(V.row for V in self.equation.maps):
             by_point = (np.split(table, len(variances)) for table in tables)
             self._tables.update(zip(variances.tolist(), zip(*by_point, strict=True), strict=True))
+        if self.equation.nudge and len(tables) == 2:  # only Θ is kept, so that the pairs' own nudge is not undone
+            scratch = np.zeros_like(scales), [np.empty_like(table) for table in tables]
+            found[1] = self._sweep(*scratch, points, points, variances, of_points=True, parting=self.equation.nudge)[1]
         return scales, found
 
     def tables_of(self, variances: Array, scales: Array) -> list[Array]:
@@ -89,7 +92,15 @@ class SharedRecursion(TwoStageScheme):
         return self._sweep(scales, tables, i, j, covariances, of_points=False)
 
     def _sweep(
-        self, scales: Array, tables: list[Array], i: Indices, j: Indices, start: Array, *, of_points: bool
+        self,
+        scales: Array,
+        tables: list[Array],
+        i: Indices,
+        j: Indices,
+        start: Array,
+        *,
+        of_points: bool,
+        parting: float = 0.0,
     ) -> Array:
         equation, is_symmetric = self.equation, bool((i == j).all())
         stops = (np.sort(equation.stops)[:, ::-1] if is_symmetric else equation.stops).astype(np.intp, order="C")
@@ -101,6 +112,7 @@ class SharedRecursion(TwoStageScheme):
             steps=equation.steps_of(slice(0, scales.shape[1] - 1)),
             of_points=of_points,
             is_symmetric=is_symmetric,
+            parting=parting,
             K=K,
             scales=scales.ravel(),
             left_rows=left_rows,

@@ -4,6 +4,10 @@ Every grid starts from the same rounded Σ⁰, and a finite depth has no second 
 network that drives nearby inputs apart multiplies it without limit. So a pair that could be at risk is solved again,
 with a known error put into every step: Σ⁰(x,x), and all that is added to it, are made larger by a share, the nudge,
 while the covariance of the two points is not. How far the kernel then moves shows how far rounding has moved it.
+
+With shared weights, one point at two layers is such a pair too, and V' between them drives its tangent kernel. So that
+kernel is solved again with the covariance between its layers made smaller by the nudge. A flow's grid has all of V' at
+hand, and measures the same effect by itself.
 """
 
 from dataclasses import replace
@@ -34,6 +38,9 @@ def at_risk(problem: Problem, pairs: Pairs, growth: Array, step_error: float) ->
     the gap never falls below its first value over the growth. Where φ is homogeneous of degree 1, it never widens at
     all. Where V is steep there are no charts, so there the error of a step is `ROUNDING`.
 
+    The gap between a point's own layers l and k, of L, is about (growth - 1) (l - k)² / (2 growth² L²) or more. The
+    mean of its reciprocal over l ≠ k is what multiplies rounding in that point's tangent kernel.
+
     Without a skip, each layer errs in proportion to the whole, and nothing keeps a gap from closing and opening again.
     """
     model = problem.model
@@ -43,6 +50,9 @@ def at_risk(problem: Problem, pairs: Pairs, growth: Array, step_error: float) ->
     with np.errstate(divide="ignore", over="ignore"):
         widening = growth / (1 - np.abs(pairs.rho))
         widened = step_error * np.where(can_part & ~pairs.twins(problem, least=1), widening, 0)
+        if problem.kind == "ntk" and model.is_coupled and model.layers:
+            between_layers = 8 * model.layers * growth / (1 - 1 / growth)
+            widened += ROUNDING * np.where(pairs.twins(problem), between_layers, 0)
         return np.asarray((1 + np.log(growth)) * (widened + ROUNDING * _MOST_STEEPNESS) > problem.tol / 2)
 
 

@@ -208,7 +208,8 @@ class Solver:
             if len(self._ladder) == 1:
                 found.grid_error[:] = 0
             elif earlier is not None:
-                change, is_last = reading.distance(earlier), rung + 1 == len(self._ladder)
+                change = reading.distance(earlier, with_points=self.problem.kind != "ntk")  # as for the moments
+                is_last = rung + 1 == len(self._ladder)
                 error = estimated_error(self.problem, remaining.rho, change, earlier_change[waiting], is_last)
                 found.grid_error[waiting] = np.minimum(found.grid_error[waiting], np.fmax(error, reading.doubt))
                 earlier_change[waiting] = change

@@ -31,6 +31,7 @@ class SharedSweep(NamedTuple):
     steps: Array
     of_points: bool  # each pair is a point with itself, and its diagonal fills in the scales and tables as it goes
     is_symmetric: bool  # each pair has equal variances, so only k ≤ l is computed
+    parting: float  # the share by which a point's covariance between two layers is lowered; see `rounding`
     K: Array  # the current row, as (channels, layers × pairs)
     scales: Array  # the standard deviation that each row of the tables describes
     left_rows: Indices  # (layers, pairs): the row of the tables for x,
@@ -163,6 +164,8 @@ def shared_rows(sweep: SharedSweep, first_row: int, last_row: int) -> None:
                 if stops[stop, 0] == l + 1:
                     for p in range(pairs):
                         out[channel, stop, p] = K[channel, stops[stop, 1] * pairs + p]
+        for p in range(pairs if sweep.parting else 0):
+            K[0, l * pairs + p] *= 1 - sweep.parting  # K^{l+1,l}, which the later rows of its column add to
 
 
 @jit
