@@ -13,7 +13,7 @@ from widelimit.numerics.jit.vecmath import correlation, larger, log, smaller
 ROOT_WIDTH = 0.75  # in the logarithm of a deviation
 LEAST_LEVEL, ROOTS = -15.0, 36  # so the larger deviation runs from 3e-7 to 1.6e5, and is at most 5e11 times the other
 CHARTED, UNKNOWN, REFUSED = 3, 4, 5  # the kinds of box that are not halved along axis 0, 1 or 2
-_POLYNOMIALS_A_PLACE = 4
+_POLYNOMIALS_A_PLACE = 2
 
 
 class Tree(NamedTuple):

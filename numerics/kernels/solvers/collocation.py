@@ -133,6 +133,7 @@ class Collocation(TwoStageScheme):
         if len(self.equation.maps) == 1:
             return F[None], _SLOWEST * unsettled
         # Once K is known, the tangent kernel's equation is linear, and V' does not change from sweep to sweep.
+        del V_of  # what it remembers of the charts is most of a batch's memory
         slope_of = at_scales(1)[1]
         coupling = gain * slope_of(K)
         tangent, tangent_F, also_unsettled = self._settle(grid, partial(_tangent_forcing, F, coupling), K, start, sizes)

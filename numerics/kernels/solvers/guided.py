@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from widelimit.numerics.inputs import Array, Indices
+from widelimit.numerics.inputs import Array
 from widelimit.numerics.kernels.bands import Bands
 from widelimit.numerics.kernels.chebyshev import check_points, from_values, lobatto, truncation_error
 from widelimit.numerics.kernels.maps import charts
 from widelimit.numerics.kernels.solvers.collocation import Collocation
+from widelimit.numerics.kernels.solvers.scheme import Point
 from widelimit.numerics.parallel.pool import run_blocks, spans
 
 _NODE_COUNTS = 9, 17, 33  # in a band. Each has the nodes of the one before, and one in each gap
@@ -68,27 +69,29 @@ class Guide:
 
 @dataclass
 class Guided(Collocation):
+    """Its points are not remembered, since they are many and are quickly interpolated again."""
+
     guide: Guide
     _rises: dict[int, Array] = field(default_factory=dict, init=False)  # K(t,t) - Σ⁰ at the grid's times, by band
 
-    def propagate(self, variances: Array, i: Indices, j: Indices, covariances: Array) -> tuple[Array, Array]:
-        for band in set(self.guide.bands.locate(variances)[0].tolist()):
-            self._prepare(band)
-        return super().propagate(variances, i, j, covariances)
-
-    def _prepare(self, band: int) -> None:
-        if band not in self._rises:
-            self._rises[band] = self.guide.grid.diagonal(self.guide.series(band).forcing, self.grid.times)
-
-    def solve_points(self, variances: Array) -> tuple[Array, Array]:
+    def points(self, variances: Array) -> list[Point]:
         bands, coordinates = self.guide.bands.locate(variances)
-        rises = np.empty((len(self.grid.times), len(variances)))
-        rows = np.empty((len(self.equation.maps), len(self.equation.stops) + self.checks, len(variances)))
+        found: dict[int, Point] = {}
         for band in set(bands.tolist()):
-            basis = chebyshev.chebvander(coordinates[bands == band], self._rises[band].shape[1] - 1).T
-            rises[:, bands == band] = self._rises[band] @ basis
-            rows[..., bands == band] = self.guide.series(band).rows @ basis
-        return np.sqrt(np.maximum(variances + rises, 0.0)).T, rows
+            members = np.flatnonzero(bands == band)
+            scales, rows = self._in_band(band, variances[members], coordinates[members])
+            found.update((member, (scales[k], rows[..., k])) for k, member in enumerate(members.tolist()))
+        return [found[k] for k in range(len(variances))]
+
+    def _in_band(self, band: int, variances: Array, coordinates: Array) -> tuple[Array, Array]:
+        """What `solve_points` would give for these points of one band."""
+        series = self.guide.series(band)
+        if band not in self._rises:
+            self._rises[band] = self.guide.grid.diagonal(series.forcing, self.grid.times)
+        basis = chebyshev.chebvander(coordinates, series.rows.shape[-1] - 1)
+        scales = basis @ self._rises[band].T
+        scales += variances[:, None]
+        return np.sqrt(np.maximum(scales, 0.0, out=scales), out=scales), series.rows @ basis.T
 
 
 @dataclass
@@ -100,30 +103,24 @@ class SelfGuided(Guided):
 
     _is_faithful: dict[int, bool] = field(default_factory=dict, init=False)
 
-    def _prepare(self, band: int) -> None:
-        if band not in self._is_faithful:
+    def points(self, variances: Array) -> list[Point]:
+        bands = self.guide.bands.locate(variances)[0].tolist()
+        for band in set(bands) - self._is_faithful.keys():
             self._is_faithful[band] = self.guide.bands.members[band] > _NODE_COUNTS[-1] and self._matches(band)
+        is_guided = np.array([self._is_faithful[band] for band in bands])
+        guided = iter(super().points(variances[is_guided]))
+        solved = iter(Collocation.points(self, variances[~is_guided]))
+        return [next(guided if each else solved) for each in is_guided]
 
     def _matches(self, band: int) -> bool:
         """Whether the interpolation matches points that are solved between its nodes."""
-        super()._prepare(band)
-        variances = self.guide.bands.variances(band, check_points(self._rises[band].shape[1]))
-        (guessed, guessed_rows), (solved, rows) = super().solve_points(variances), self._own_points(variances)
+        between = check_points(self.guide.series(band).rows.shape[-1])
+        variances = self.guide.bands.variances(band, between)
+        guessed, guessed_rows = self._in_band(band, variances, self.guide.bands.locate(variances)[1])
+        solved, rows = self.solve_points(variances)
         stops = slice(len(self.equation.stops))
         with np.errstate(all="ignore"):
             along_the_way = np.abs((guessed / solved) ** 2 - 1).max()
             hidden, *tangent = np.abs(guessed_rows[:, stops] / rows[:, stops] - 1).max(axis=(1, 2))
         is_close = along_the_way <= charts.ERROR and hidden <= charts.ERROR
         return bool(is_close and all(miss <= _TANGENT_SHARE * self.equation.tol for miss in tangent))
-
-    def _own_points(self, variances: Array) -> tuple[Array, Array]:
-        return Collocation.solve_points(self, variances)
-
-    def solve_points(self, variances: Array) -> tuple[Array, Array]:
-        guided = np.array([self._is_faithful[band] for band in self.guide.bands.locate(variances)[0].tolist()])
-        scales = np.empty((len(variances), len(self.grid.times)))
-        rows = np.empty((len(self.equation.maps), len(self.equation.stops) + self.checks, len(variances)))
-        for chosen, solve in ((guided, super().solve_points), (~guided, self._own_points)):
-            if chosen.any():
-                scales[chosen], rows[..., chosen] = solve(variances[chosen])
-        return scales, rows

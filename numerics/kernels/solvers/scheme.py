@@ -14,6 +14,8 @@ from widelimit.numerics.parallel.pool import run_blocks, spans
 
 _TABLE_BYTES = 2**27
 
+Point = tuple[Array, Array]  # its deviation at each time, and its values with itself
+
 
 @dataclass(frozen=True)
 class Equation:
@@ -89,7 +91,7 @@ class Scheme(ABC):
 class TwoStageScheme(Scheme):
     """A scheme that first finds, and remembers, each point's standard deviation at all of its times."""
 
-    _known: dict[float, tuple[Array, Array]] = field(default_factory=dict, init=False)
+    _known: dict[float, Point] = field(default_factory=dict, init=False)
 
     @property
     @abstractmethod
@@ -111,13 +113,11 @@ class TwoStageScheme(Scheme):
         return [V.table(scales.ravel(), self.equation.threads) for V in self.equation.maps]
 
     def propagate(self, variances: Array, i: Indices, j: Indices, covariances: Array) -> tuple[Array, Array]:
-        equation, (times, point_batch, pair_batch) = self.equation, self.sizes
-        most_points = points_that_fit(equation, times)
-        self._remember(variances, min(most_points, point_batch))
-        deviations, of_points = zip(*(self._known[variance] for variance in variances.tolist()), strict=True)
+        equation, (times, _, pair_batch) = self.equation, self.sizes
+        deviations, of_points = zip(*self.points(variances), strict=True)
 
         of_pairs = np.empty((len(equation.maps), len(equation.stops) + self.checks, len(i)))
-        for pairs, points, first, second in tiles(i, j, most_points):
+        for pairs, points, first, second in tiles(i, j, points_that_fit(equation, times)):
             scales = np.array([deviations[point] for point in points])
             solve = partial(self.solve_pairs, variances[points], scales, self.tables_of(variances[points], scales))
             parts = spans(len(pairs), pair_batch)
@@ -126,11 +126,14 @@ class TwoStageScheme(Scheme):
             of_pairs[..., pairs] = np.concatenate(list(results), axis=-1)
         return np.stack(of_points, axis=-1), of_pairs
 
-    def _remember(self, variances: Array, batch_size: int) -> None:
-        """Solve the points whose variances are new."""
+    def points(self, variances: Array) -> list[Point]:
+        """The points that start at these variances. Only those that are new are solved."""
+        times, point_batch, _ = self.sizes
+        batch_size = min(point_batch, points_that_fit(self.equation, times))
         new = np.array([variance for variance in variances.tolist() if variance not in self._known])
         batches = [new[part] for part in spans(len(new), batch_size)]
         solved = run_blocks(self.solve_points, batches, threads=self.equation.threads)
         for batch, (deviations, values) in zip(batches, solved, strict=True):
             for k, variance in enumerate(batch.tolist()):
                 self._known[variance] = deviations[k], values[..., k]
+        return [self._known[variance] for variance in variances.tolist()]
