@@ -22,6 +22,7 @@ BINS_PER_OCTAVE = 4
 BINS_PER_SIGN = 40 * BINS_PER_OCTAVE  # the last takes all of 1 - |ρ| < 2⁻⁴⁰ or so
 _BITS_OF_ONE = 0x3FF << 52  # the float 1.0, read as an integer
 _NEARLY_ONE = 1 - 1e-8
+_PARALLEL_GAP = 1e-28  # of 1 - |ρ|, which is as much as rounding can put between rows that are parallel
 _STRIP = 128  # rows
 
 
@@ -77,8 +78,8 @@ def correlate(products: Array, X: Array, Y: Array, weight: float, bias: float, p
                     squared_distance += (X[i, k] * p[i] - sign * Y[j, k] * q[j]) ** 2
                     rows_differ |= X[i, k] != sign * Y[j, k]
                 gap = (weight * squared_distance + bias * (p[i] - sign * q[j]) ** 2) / 2
-                if rows_differ and weight > 0 and p[i] == q[j]:
-                    gap = max(gap, 2.0**-53)  # with equal variances and ρ = ±1, they would pass for duplicates
+                if gap > _PARALLEL_GAP or (rows_differ and weight > 0 and p[i] == q[j]):
+                    gap = max(gap, 2.0**-53)  # at ρ = ±1 they would pass for parallel rows, or for duplicates
                 row[j] = sign * (1 - gap)
 
 

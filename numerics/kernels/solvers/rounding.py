@@ -22,6 +22,7 @@ ROUNDING = 2.0**-50  # the relative error of one step, which takes a few operati
 STEP = 16  # the least nudge is this many times that, so that it is not rounded away itself
 _MOST_STEEPNESS = 1000  # d log V / d log variance, which is z²/2 where φ only acts z < 38 deviations out
 _LEAST_ANGLE = 4e-8  # rows that are closer count as parallel
+_ALIKE = 1e-4  # parallel rows whose variances differ by a smaller share may part by less than float64 can show
 
 
 def cusp_allowance(problem: Problem, rho: Array) -> Array:
@@ -57,6 +58,12 @@ def at_risk(problem: Problem, pairs: Pairs, growth: Array, step_error: float) ->
 
 
 def nudged(problem: Problem, pairs: Pairs, nudge: float) -> Pairs:
-    """The pairs with larger variances. Parallel rows stay so at a cusp, since V reads a ρ this near ±1 as ±1."""
-    stays = pairs.twins(problem, least=1) | (problem.has_cusp & (np.abs(pairs.rho) == 1))
+    """The pairs with larger variances.
+
+    Parallel rows stay so at a cusp, since V reads a ρ this near ±1 as ±1. The exception is rows of nearly one length
+    at a jump, which takes the root of their unseen gap at every step.
+    """
+    are_alike = np.isclose(pairs.variances[pairs.i], pairs.variances[pairs.j], rtol=_ALIKE, atol=0)
+    may_part_unseen = are_alike & (not problem.model.activation.is_continuous)
+    stays = pairs.twins(problem, least=1) | (problem.has_cusp & (np.abs(pairs.rho) == 1) & ~may_part_unseen)
     return replace(pairs, variances=pairs.variances * (1 + nudge), rho=pairs.rho / np.where(stays, 1, 1 + nudge))

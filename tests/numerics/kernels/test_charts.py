@@ -65,10 +65,10 @@ def test_a_closed_form_is_not_charted_where_it_cancels():
 def test_a_value_does_not_depend_on_what_was_asked_before():
     s, t, c = scattered(50, 1)
     atlas, memo = Atlas(TANH), Memo.of(50)
-    for share in (-1, 0.3, 1, -0.5) * 4:  # enough to fill the memo, which then starts afresh
-        atlas.values(s, t, share * c, memo)
-    backwards = read(Atlas(TANH), *(each[::-1].copy() for each in (s, t, c)))[0]
-    assert (atlas.values(s, t, c, memo)[0] == backwards[::-1]).all()
+    other_atlas = Atlas(TANH)
+    for share in (1, 0.9, 0.6, 0.2, -1, 0.3, 1, -0.5) * 2:  # enough to fill the memo, which then starts afresh
+        backwards = read(other_atlas, *(each[::-1].copy() for each in (s, t, share * c)))[0]
+        assert (atlas.values(s, t, share * c, memo)[0] == backwards[::-1]).all()
 
 
 def test_charts_are_kept_on_disk_and_a_damaged_one_is_fitted_again(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""Tangent kernels that rounding spoils, although each value of V and V' is as good as float64 can give."""
+"""Kernels that rounding spoils, although each value of V and V' is as good as float64 can give."""
 
 import mpmath
 import numpy as np
@@ -8,8 +8,8 @@ import widelimit as wl
 from widelimit import numerics
 
 
-def precise(model, X):
-    return np.array(numerics.precise_kernel(model, X, "ntk", 18).tolist(), dtype=float)
+def precise(model, X, kind="ntk"):
+    return np.array(numerics.precise_kernel(model, X, kind, 18).tolist(), dtype=float)
 
 
 @pytest.mark.parametrize(("length", "tol"), [(333, 4.32e-14), (1e4, 1e-12), (1e6, 1e-10), (1e7, 1e-10), (2e7, 1e-10)])
@@ -42,3 +42,11 @@ def test_the_rounding_of_the_gain_adds_up_over_the_layers_of_a_pair():
     truth = precise(model, X)
     sizes = np.sqrt(np.diag(truth))
     assert (np.abs(wl.kernel(model, X, kind="ntk", tol=1.38e-14) - truth) <= 1.38e-14 * np.outer(sizes, sizes)).all()
+
+
+@pytest.mark.parametrize("shared", [True, False])
+@pytest.mark.parametrize("sigma_w", [0.003, 0.1, 3])
+@pytest.mark.parametrize(("longer", "aside"), [(1e-11, 0), (1e-7, 0), (1e-11, 1e-13), (1e-5, 3e-9), (3e-4, 1e-8)])
+def test_a_jump_parts_rows_whose_correlation_rounds_to_one(shared, sigma_w, longer, aside):
+    model, X = wl.ResNet("sign(x)", 5, sigma_w=sigma_w, shared=shared), [[1.3, 0.0], [1.3 * (1 + longer), aside]]
+    np.testing.assert_allclose(wl.kernel(model, X), precise(model, X, "nngp"), rtol=2e-7)
