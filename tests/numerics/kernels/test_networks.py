@@ -250,6 +250,7 @@ def test_the_lookup_table_takes_steps_and_refuses_an_mlp():
         (wl.MLP("erf", 60, sigma_w=3), "nngp", [[1, 0.5], [1, 0.5 + 1e-9]]),  # chaos parts them
         (wl.MLP("erf", 150, sigma_w=3), "ntk", [[1, 0.5], [1, 0.5 + 1e-9]]),
         (wl.MLP("erf", 45, sigma_w=3, sigma_b0=1e-9), "nngp", [[1, 0.5], [-1, -0.5]]),  # antipodal but for b⁰
+        (wl.MLP("erf", 130, sigma_w=3, sigma_b0=1e-15), "nngp", [[1, 0.5], [-1, -0.5]]),  # and here ρ is -1
         (wl.MLP("relu", 60, sigma_b=0.5), "ntk", [[1, 0.5], [-1, 2]]),  # order draws them together, at a cusp
     ],
     ids=str,
